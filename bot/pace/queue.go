@@ -1,0 +1,79 @@
+package pace
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"errand/bot/chat"
+)
+
+// queue hands a limiter's tokens to the most urgent waiter, and among equals to the earliest.
+type queue struct {
+	limiter *rate.Limiter
+
+	mu      sync.Mutex
+	waiting []*waiter // in the order in which they will go
+	armed   bool      // a timer will call admit
+}
+
+type waiter struct {
+	urgency chat.Urgency
+	turn    chan struct{}
+}
+
+// wait reports false if ctx ended before the caller's turn.
+func (q *queue) wait(ctx context.Context, urgency chat.Urgency) bool {
+	w := q.join(urgency)
+	if w == nil {
+		return true
+	}
+	select {
+	case <-w.turn:
+		return true
+	case <-ctx.Done():
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.waiting = slices.DeleteFunc(q.waiting, func(other *waiter) bool { return other == w })
+		return false
+	}
+}
+
+// join returns nil if there is no need to wait.
+func (q *queue) join(urgency chat.Urgency) *waiter {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.armed && q.limiter.Allow() {
+		return nil
+	}
+	w := &waiter{urgency: urgency, turn: make(chan struct{})}
+	place := sort.Search(len(q.waiting), func(i int) bool { return q.waiting[i].urgency > urgency })
+	q.waiting = slices.Insert(q.waiting, place, w)
+	if !q.armed {
+		q.arm()
+	}
+	return w
+}
+
+// arm reserves the next token. Who gets it is decided only when it is due.
+func (q *queue) arm() {
+	q.armed = true
+	time.AfterFunc(q.limiter.Reserve().Delay(), q.admit)
+}
+
+func (q *queue) admit() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.armed = false
+	if len(q.waiting) > 0 {
+		close(q.waiting[0].turn)
+		q.waiting = q.waiting[1:]
+	}
+	if len(q.waiting) > 0 {
+		q.arm()
+	}
+}
