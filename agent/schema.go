@@ -1,0 +1,108 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// argument is a field of a tool's argument struct.
+type argument struct {
+	name     string
+	index    []int
+	schema   schema
+	required bool
+	hidden   bool
+}
+
+// schema is the little of JSON Schema that flat arguments need. Every byte of it is paid for in each request.
+type schema struct {
+	Type        string          `json:"type"`
+	Items       *schema         `json:"items,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Properties  json.RawMessage `json:"properties,omitempty"`
+	Required    []string        `json:"required,omitempty"`
+}
+
+var (
+	argumentLine = regexp.MustCompile("(?m)^- `(\\w+)`: *(.*(?:\n +\\S.*)*)\n?")
+	exampleLines = regexp.MustCompile(`(?ms)^Example:(.*)`)
+)
+
+func argumentsOf(structType reflect.Type) []argument {
+	var arguments []argument
+	for _, field := range reflect.VisibleFields(structType) {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.IsExported() && name != "" && name != "-" {
+			arguments = append(arguments, argument{
+				name: name, index: field.Index, schema: schemaOf(field.Type), required: !strings.Contains(options, "omit"),
+			})
+		}
+	}
+	return arguments
+}
+
+func schemaOf(t reflect.Type) schema {
+	switch zero := reflect.Zero(t); {
+	case t.Kind() == reflect.Pointer:
+		return schemaOf(t.Elem())
+	case t.Kind() == reflect.Slice:
+		return schema{Type: "array", Items: new(schemaOf(t.Elem()))}
+	case t.Kind() == reflect.String:
+		return schema{Type: "string"}
+	case t.Kind() == reflect.Bool:
+		return schema{Type: "boolean"}
+	case zero.CanInt() || zero.CanUint():
+		return schema{Type: "integer"}
+	case zero.CanFloat():
+		return schema{Type: "number"}
+	default:
+		panic(fmt.Sprintf("a tool's argument cannot be a %s", t))
+	}
+}
+
+func (t *Tool) readDoc(doc string) {
+	if example := exampleLines.FindStringSubmatch(doc); example != nil {
+		t.example = strings.TrimSpace(example[1])
+		doc = strings.TrimSuffix(doc, example[0])
+	}
+	for _, line := range argumentLine.FindAllStringSubmatch(doc, -1) {
+		t.mustArgument(line[1]).schema.Description = strings.Join(strings.Fields(line[2]), " ")
+	}
+	t.description = strings.TrimSpace(argumentLine.ReplaceAllString(doc, ""))
+}
+
+// mustArgument is for names that a programmer wrote: a misspelt one must not go unnoticed.
+func (t Tool) mustArgument(name string) *argument {
+	i := slices.IndexFunc(t.arguments, func(a argument) bool { return a.name == name })
+	if i < 0 {
+		panic(fmt.Sprintf("tool %s has no argument %q", t.name, name))
+	}
+	return &t.arguments[i]
+}
+
+func (t Tool) shownArguments() []argument {
+	return slices.DeleteFunc(slices.Clone(t.arguments), func(a argument) bool { return a.hidden })
+}
+
+// schema lists the arguments in the struct's order, which is the order that models tend to write them in.
+func (t Tool) schema() json.RawMessage {
+	object := schema{Type: "object"}
+	var properties []string
+	for _, argument := range t.shownArguments() {
+		properties = append(properties, fmt.Sprintf("%q:%s", argument.name, argument.schema.encode()))
+		if argument.required {
+			object.Required = append(object.Required, argument.name)
+		}
+	}
+	object.Properties = json.RawMessage("{" + strings.Join(properties, ",") + "}")
+	return object.encode()
+}
+
+func (s schema) encode() json.RawMessage {
+	encoded, _ := json.Marshal(s) // it holds only strings and what this function returned
+	return encoded
+}
