@@ -105,7 +105,7 @@ func (c Config) checkCredentials() error {
 		return fmt.Errorf("SLACK_BOT_TOKEN %s: it needs the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page", describeToken(c.BotToken))
 	case c.AppToken != "" && !strings.HasPrefix(c.AppToken, "xapp-"):
 		return fmt.Errorf("SLACK_APP_TOKEN %s: it needs an app-level token (xapp-…) from the app's Basic Information page", describeToken(c.AppToken))
-	case strings.HasPrefix(c.SigningSecret, "x"): // a signing secret is hexadecimal
+	case strings.HasPrefix(c.SigningSecret, "xox"), strings.HasPrefix(c.SigningSecret, "xapp-"):
 		return fmt.Errorf("SLACK_SIGNING_SECRET %s: it needs the Signing Secret from the app's Basic Information page", describeToken(c.SigningSecret))
 	case c.AppToken == "" && c.SigningSecret == "":
 		return errors.New("set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP mode")

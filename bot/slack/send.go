@@ -65,7 +65,10 @@ func (a *Adapter) post(ctx context.Context, p page, to chat.Destination) (sent c
 		return sent, err
 	}
 	err = a.send(ctx, p, func(ctx context.Context, body slack.MsgOption) error {
-		_, ts, message, err := a.api.PostMessageWithResponseContext(ctx, to.Chat, body, inThread(to.Thread))
+		if to.Thread != "" {
+			body = slack.MsgOptionCompose(body, slack.MsgOptionTS(to.Thread))
+		}
+		_, ts, message, err := a.api.PostMessageWithResponseContext(ctx, to.Chat, body)
 		if err != nil || ts == "" {
 			return cmp.Or(err, errEmptyAnswer)
 		}
@@ -92,8 +95,9 @@ func (a *Adapter) whisper(ctx context.Context, p page, to chat.Destination) (cha
 	if to.Chat == to.OnlyFor {
 		return a.post(ctx, p, to)
 	}
+	// This goes to the main flow, since Slack hides an ephemeral message in a thread that has no replies yet.
 	err := a.send(ctx, p, func(ctx context.Context, body slack.MsgOption) error {
-		ts, err := a.api.PostEphemeralContext(ctx, to.Chat, to.OnlyFor, body, inThread(to.Thread))
+		ts, err := a.api.PostEphemeralContext(ctx, to.Chat, to.OnlyFor, body)
 		if err == nil && ts == "" {
 			return errEmptyAnswer
 		}
@@ -147,11 +151,4 @@ func (a *Adapter) send(ctx context.Context, p page, request func(context.Context
 		}
 	}
 	return err
-}
-
-func inThread(thread string) slack.MsgOption {
-	if thread == "" {
-		return slack.MsgOptionCompose()
-	}
-	return slack.MsgOptionTS(thread)
 }
