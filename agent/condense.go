@@ -12,7 +12,7 @@ import (
 const (
 	maxChunks      = 12   // of one source
 	minChunkTokens = 400  // less than this is not worth a request
-	maxNoteTokens  = 2000 // on one source
+	maxNoteTokens  = 1000 // on one source
 	closingTokens  = 1000 // what condensing leaves unspent for the model's next answer
 	tokensPerWord  = 2    // generous, since notes are full of numbers and URLs
 )

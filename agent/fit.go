@@ -14,7 +14,7 @@ const (
 	maxAnswerTokens = 4096 // a quarter of the context is kept for the answer, up to this
 	minResultTokens = 120  // no result is shortened below this
 
-	// Every later step pays for a request's content again, so results and history may take only a
+	// Every later step pays for a request's content again, so unshortened results and history may take only a
 	// fraction of the tokens that are left: a quarter, and an eighth once a result has been too large.
 	budgetParts        = 4
 	crowdedBudgetParts = 8
@@ -41,11 +41,15 @@ func (t *turn) tokensLeft() int {
 // fittedRequest returns the next request, after making it fit the context and the tokens that are left.
 // History gives way first, then the largest results.
 func (t *turn) fittedRequest(ctx context.Context) (llm.Request, error) {
-	sizes, resultTokens := make([]int, len(t.Steps)), 0 // of the results' texts; zero for other steps
+	sizes := make([]int, len(t.Steps)) // of the results' texts; zero for other steps
+	resultTokens, shortenedTokens := 0, 0
 	for i, step := range t.Steps {
 		if step.Role == llm.ToolResult {
 			sizes[i] = llm.EstimateTokens(step.Text)
 			resultTokens += sizes[i]
+		}
+		if step.Marks&markShortened != 0 {
+			shortenedTokens += sizes[i]
 		}
 	}
 	fixed := t.request(nil).Tokens() - resultTokens
@@ -57,10 +61,11 @@ func (t *turn) fittedRequest(ctx context.Context) (llm.Request, error) {
 	}
 
 	parts := budgetParts
-	if t.count(func(step llm.Message) bool { return step.Marks&markShortened != 0 }) > 0 {
+	if shortenedTokens > 0 {
 		parts = crowdedBudgetParts
 	}
-	room := min(t.window-fixed, (t.tokensLeft()-fixed)/parts) // for results and history
+	spare := t.tokensLeft() - fixed
+	room := min(t.window-fixed, spare, shortenedTokens+spare/parts) // for results and history
 	if resultTokens > room {
 		share := sort.Search(room, func(limit int) bool { return sumCapped(sizes, limit+1) > room })
 		if err := t.shortenResults(ctx, sizes, max(share, minResultTokens), fixed); err != nil {

@@ -6,7 +6,10 @@ import (
 	"errand/agent/llm"
 )
 
-const noResult = "No result: the turn was interrupted, and this call may or may not have taken effect."
+const (
+	noResult = "No result: the turn was interrupted, and this call may or may not have taken effect."
+	leftOut  = "[This earlier result is no longer shown.]"
+)
 
 // paired returns messages with each answer's calls followed at once by their results, in order.
 // It moves results that strayed, makes up those that are missing, and drops those that answer nothing.
@@ -79,12 +82,31 @@ func splitTurns(messages []llm.Message) [][]llm.Message {
 	return turns
 }
 
-// newestTurns returns as many whole turns from the end as fit in room tokens.
+// newestTurns returns as many whole turns from the end as fit in room tokens. A turn that is too large is
+// tried without its long results, so that one fetched page does not cost the conversation about it.
 func newestTurns(turns [][]llm.Message, room int) []llm.Message {
-	for i, turn := range slices.Backward(turns) {
-		if room -= (llm.Request{Messages: turn}).Tokens(); room < 0 {
-			return slices.Concat(turns[i+1:]...)
+	var kept [][]llm.Message
+	for _, turn := range slices.Backward(turns) {
+		size := llm.Request{Messages: turn}.Tokens()
+		if size > room {
+			turn = withoutLongResults(turn)
+			size = llm.Request{Messages: turn}.Tokens()
+		}
+		if room -= size; room < 0 {
+			break
+		}
+		kept = append(kept, turn)
+	}
+	slices.Reverse(kept)
+	return slices.Concat(kept...)
+}
+
+func withoutLongResults(turn []llm.Message) []llm.Message {
+	turn = slices.Clone(turn)
+	for i, message := range turn {
+		if message.Role == llm.ToolResult && llm.EstimateTokens(message.Text) > minResultTokens {
+			turn[i].Text = leftOut
 		}
 	}
-	return slices.Concat(turns...)
+	return turn
 }

@@ -12,7 +12,8 @@ import (
 
 // markup finds the next thing in a model's text that is not plain prose. The group that matches says what it is.
 var markup = regexp.MustCompile(strings.Join([]string{
-	"(?P<code>```(?s:.*?)(?:```+|$)|~~~(?s:.*?)~~~+|`[^`\n]+`)",
+	"(?P<fence>(?m:^)[ \t]*(?:```+|~~~+)[^`\n]*\n)",
+	"(?P<code>`[^`\n]+`)",
 	`(?P<call><tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>)`,
 	`(?P<xmlCall><function=[\w-]+>)`,
 	`(?P<thoughtEnd></think(?:ing)?>)`,
@@ -27,7 +28,7 @@ var markup = regexp.MustCompile(strings.Join([]string{
 		`(?:<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>)(?:user|system)(?s:.*)`,
 		// Single tokens, some with the word that belongs to them.
 		`(?:<\|(?:im_start|start_header_id|start|channel)\|>|<start_of_turn>)(?:assistant|model|final)?`,
-		`<[|｜][\w▁]+[|｜]>|<end_of_turn>|</tool_call>|\[/?INST\]|</s>\s*$`,
+		`<[|｜][\w▁]+[|｜]>|<end_of_turn>|</tool_call>|\[/?INST\]`,
 	}, "|") + `)`,
 }, "|"))
 
@@ -58,6 +59,10 @@ func splitMarkup(text string, tools []ToolSpec) (string, []Call) {
 		found, rest := text[match[0]:match[1]], text[match[1]:]
 		var written []Call
 		switch {
+		case is("fence"):
+			end := fenceEnd(found, rest)
+			prose.WriteString(found + rest[:end])
+			rest = rest[end:]
 		case is("code"):
 			prose.WriteString(found)
 		case is("call"):
@@ -69,6 +74,9 @@ func splitMarkup(text string, tools []ToolSpec) (string, []Call) {
 			calls = nil
 		}
 		calls, text = append(calls, written...), rest
+	}
+	if !strings.Contains(prose.String()+text, "<s>") { // else it closes struck-out text
+		text = strings.TrimSuffix(strings.TrimRight(text, " \n"), "</s>")
 	}
 	text = strings.TrimSpace(prose.String() + text)
 
@@ -84,6 +92,16 @@ func splitMarkup(text string, tools []ToolSpec) (string, []Call) {
 		return text, nil
 	}
 	return text, calls
+}
+
+// fenceEnd returns the length of the code block at the start of text, which the line opening began.
+func fenceEnd(opening, text string) int {
+	opening = strings.TrimSpace(opening)
+	fence := strings.TrimSuffix(opening, strings.TrimLeft(opening, opening[:1]))
+	if end := strings.Index(text, fence); end >= 0 {
+		return end + len(fence)
+	}
+	return len(text)
 }
 
 // readCalls reads the calls at the start of text, in the notations of Hermes, Qwen Coder and Mistral.
