@@ -76,6 +76,7 @@ func TestBrokenHistoryIsRepaired(t *testing.T) {
 
 // Crashes strike before and after each store and inside tools, and the conversation changes API now and then.
 func TestTwoHundredTurnsWithRestartsStayPairedAndBounded(t *testing.T) {
+	t.Parallel()
 	const turns = 200
 	random := rand.New(rand.NewPCG(1, 2))
 	errCrash := errors.New("crash")
