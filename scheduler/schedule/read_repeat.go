@@ -1,0 +1,142 @@
+package schedule
+
+// readEvery reads how often: "daily", "every 15m", "every other week", "once a month", or the "every" of "every monday".
+func (r *reader) readEvery() said {
+	if every, ok := adverb(r.peek(0).text); ok {
+		// In "friday 17:00 weekly report" the last word but one may belong to either side.
+		r.doubtful = every.unit > days && r.has(saidClock)
+		r.repeats, r.every = true, every
+		if r.take("nightly") {
+			r.part = night
+			return saidEvery | saidPart
+		}
+		r.pos++
+		return saidEvery
+	}
+	if r.take("biweekly", "bimonthly") || r.takeAll("bi", "-", "weekly") || r.takeAll("bi", "-", "monthly") {
+		return r.fail(`%q has two readings; say "every 2 weeks on monday at 09:00" or "every mon and thu at 09:00"`, r.peek(-1).text)
+	}
+
+	once := r.take("once")
+	if !r.take("every", "each") && (!once || !r.take("a", "an", "per")) {
+		if once && r.pos == 1 {
+			return saidOnce
+		}
+		return 0
+	}
+	r.repeats = true
+	if every, ok := r.takeRhythm(); ok {
+		r.every = every
+		return saidEvery
+	}
+	if r.take("other") {
+		if read := r.readPart(); read != 0 {
+			r.every = spanOf(2, days)
+			return saidEvery | read
+		}
+		r.every = spanOf(2, weeks)
+		return with(saidEvery, r.readWeekdays())
+	}
+	start := r.pos
+	for _, clause := range [...]func(*reader) said{(*reader).readWeekdays, (*reader).readDate, (*reader).readPart} {
+		if read := clause(r); read != 0 || r.err != nil {
+			return with(saidEvery, read)
+		}
+		r.pos = start
+	}
+	return 0
+}
+
+// with adds extra to what a clause has read, if it has read anything.
+func with(extra, read said) said {
+	if read == 0 {
+		return 0
+	}
+	return extra | read
+}
+
+func adverb(text string) (span, bool) {
+	switch text {
+	case "hourly":
+		return spanOf(1, hours), true
+	case "daily", "everyday", "nightly":
+		return spanOf(1, days), true
+	case "weekly":
+		return spanOf(1, weeks), true
+	case "fortnightly":
+		return spanOf(2, weeks), true
+	case "monthly":
+		return spanOf(1, months), true
+	case "yearly", "annually":
+		return spanOf(1, years), true
+	}
+	return span{}, false
+}
+
+// takeRhythm consumes what follows "every": "15m", "hour", "other week", "third day".
+func (c *cursor) takeRhythm() (span, bool) {
+	start := c.pos
+	if c.take("fortnight") {
+		return spanOf(2, weeks), true
+	}
+	if s, ok := c.takeSpan(); ok {
+		return s, true
+	}
+	n, counted := c.takeOrdinal()
+	switch {
+	case counted && c.peek(-1).text == "second" && c.done():
+		return spanOf(1, seconds), true
+	case !counted && c.take("other"):
+		n = 2
+	case !counted:
+		c.take("single")
+		n = 1
+	}
+	u, ok := unitNamed(c.peek(0).text)
+	// "every week day" names weekdays, and "every first day of the month" a date.
+	if !ok || u == weeks && c.peek(1).text == "day" || counted && c.peek(1).text == "of" {
+		c.pos = start
+		return span{}, false
+	}
+	c.pos++
+	if u <= weeks && c.takeAll("and", "a", "half") {
+		return span{}.plus(float64(n)+0.5, u), true
+	}
+	return spanOf(n, u), true
+}
+
+// readDelay reads "in 20m", "+20m", "2 hours from now", or a bare "30m" at the start.
+func (r *reader) readDelay() said {
+	first := r.pos == 0
+	if first && r.take("now") {
+		return r.fail(`the shortest delay is 5 seconds; try "in 5s"`)
+	}
+	marked := r.take("in", "after", "+")
+	s, ok := r.takeSpan()
+	if !ok {
+		return 0
+	}
+	switch {
+	case r.takeAll("from", "now"), r.takeAll("from", "today"), r.take("later"):
+	case marked:
+		if s.inDays() || !r.leading { // After "in 5m", "time" more likely starts "time to go".
+			r.takePossessiveTime()
+		}
+	case !first:
+		return 0
+	case !r.bareIsOnce:
+		r.repeats, r.every = true, s
+		return saidEvery
+	default:
+		r.unsure = true
+	}
+	r.delay = s
+	return saidDelay
+}
+
+// takePossessiveTime consumes the end of "in two weeks' time".
+func (r *reader) takePossessiveTime() {
+	if !r.takeAll("'", "time") && (!r.leading || r.peek(1).text != "to") {
+		r.take("time")
+	}
+}

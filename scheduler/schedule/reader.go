@@ -1,0 +1,89 @@
+package schedule
+
+import "fmt"
+
+// reader fills a phrase from the clauses of a text, which may come in any order.
+type reader struct {
+	cursor
+	phrase
+	bareIsOnce bool
+	// leading is set when free text may follow the schedule.
+	leading bool
+
+	err error
+	// misfit is where a clause ends that was sound in itself but did not fit with those before it.
+	misfit int
+	// doubtful is set if the last clause could as well be the start of free text.
+	doubtful bool
+}
+
+// read consumes as much as makes one schedule. Unless it sets err, it stops at the first clause that does not belong.
+func (r *reader) read() {
+	if r.readTrigger() || r.readCron() {
+		if r.err == nil {
+			r.try((*reader).readZone)
+		}
+		return
+	}
+	for r.err == nil && !r.done() && r.readClause() {
+	}
+}
+
+func (r *reader) readClause() bool {
+	for _, clause := range [...]func(*reader) said{
+		(*reader).readEvery, (*reader).readDelay, (*reader).readRelativeDay, (*reader).readWhichWeek,
+		(*reader).readWeekdays, (*reader).readExcept, (*reader).readDate, (*reader).readClocks,
+		(*reader).readPart, (*reader).readZone,
+	} {
+		if r.try(clause) {
+			return true
+		}
+		if r.err != nil || r.misfit > 0 {
+			break
+		}
+	}
+	return false
+}
+
+// try runs a clause, which returns what it read or 0, and undoes it unless it fits the phrase.
+func (r *reader) try(clause func(*reader) said) bool {
+	pos, before, doubtful := r.pos, r.phrase, r.doubtful
+	r.doubtful = false
+	if r.pos > 0 && !r.take(",") && !r.leading {
+		r.take(":", "-")
+	}
+	read := clause(r)
+	// A clause ends with a word: "9am" is not the start of "9am2".
+	if next := r.peek(0); read != 0 && r.err == nil && (!next.glued || next.kind == symbol || r.peek(-1).kind == symbol) {
+		r.said |= read
+		if !before.has(read) && r.coherent() {
+			return true
+		}
+		r.misfit = r.pos
+	}
+	r.pos, r.phrase, r.doubtful = pos, before, doubtful
+	return false
+}
+
+// fail records why the text cannot be a schedule. It returns 0, so that a clause can end with it.
+func (r *reader) fail(format string, args ...any) said {
+	if r.err == nil {
+		r.err = fmt.Errorf(format, args...)
+	}
+	return 0
+}
+
+// leftOver explains why reading stopped, quoting the tokens up to end.
+func (r *reader) leftOver(end int) error {
+	read, rest := r.typed(0, r.pos), r.typed(r.pos, end)
+	switch {
+	case r.pos == 0:
+		return fmt.Errorf("%q is not a schedule; %s", rest, examples)
+	case r.every.unit != 0 && !r.every.inDays():
+		return fmt.Errorf(`%q does not fit with %q: an interval runs around the clock; limit it with hours, such as "9-17", `+
+			`or use cron, such as "*/30 9-17 * * 1-5"`, rest, read)
+	case r.misfit > 0:
+		return fmt.Errorf("%q does not fit with %q in one schedule; %s", r.typed(r.pos, r.misfit), read, examples)
+	}
+	return fmt.Errorf("%q is left over after %q; %s", rest, read, examples)
+}
