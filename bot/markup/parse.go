@@ -13,29 +13,29 @@ import (
 // parse reads GitHub's Markdown, less the constructs that hide text: with no parsers for HTML
 // and for link definitions, both stay visible. The priorities are goldmark's own.
 func parse(source []byte) ast.Node {
+	spent := new(effort)
 	return parser.NewParser(
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
 			util.Prioritized(parser.NewThematicBreakParser(), 200),
-			util.Prioritized(parser.NewListParser(), 300),
+			util.Prioritized(shallow{parser.NewListParser()}, 300),
 			util.Prioritized(parser.NewListItemParser(), 400),
 			util.Prioritized(parser.NewCodeBlockParser(), 500),
 			util.Prioritized(parser.NewATXHeadingParser(), 600),
 			util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800),
+			util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
 			util.Prioritized(parser.NewParagraphParser(), 1000),
 		),
 		parser.WithInlineParsers(
 			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
-			util.Prioritized(parser.NewCodeSpanParser(), 100),
-			util.Prioritized(parser.NewLinkParser(), 200),
+			util.Prioritized(metered{parser.NewCodeSpanParser(), spent}, 100),
+			util.Prioritized(metered{parser.NewLinkParser(), spent}, 200),
 			util.Prioritized(parser.NewAutoLinkParser(), 300),
-			util.Prioritized(parser.NewEmphasisParser(), 500),
-			util.Prioritized(doubleTildes{extension.NewStrikethroughParser()}, 500),
+			util.Prioritized(metered{parser.NewEmphasisParser(), spent}, 500),
+			util.Prioritized(doubleTildes{metered{extension.NewStrikethroughParser(), spent}}, 500),
 			util.Prioritized(bareURLs{}, 999),
 		),
 		parser.WithParagraphTransformers(util.Prioritized(wholeTables{extension.NewTableParagraphTransformer()}, 200)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 	).Parse(text.NewReader(source))
 }
 

@@ -19,7 +19,7 @@ func (d document) table(table *gfm.Table) string {
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 			var w writer
 			document{&w, d.source}.inlines(cell, Style{})
-			text := w.finish().Unstyled().String()
+			text := strings.ReplaceAll(w.finish().Unstyled().String(), `\|`, "|") // as escaped inside code
 			widths[len(cells)] = max(widths[len(cells)], min(uniseg.StringWidth(text), widestColumn))
 			cells = append(cells, text)
 		}

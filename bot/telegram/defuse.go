@@ -34,7 +34,7 @@ type remedy func(run markup.Run, piece string, h hazard) markup.Run
 func restyle(run markup.Run, piece string, h hazard) markup.Run {
 	switch {
 	case run.Link != "":
-		if h.address == "" || !strings.HasPrefix(run.Link, withScheme(run.Text)) {
+		if !showsItsAddress(run) {
 			piece = joined(piece)
 		}
 	case run.Code || run.Pre:
@@ -45,6 +45,15 @@ func restyle(run markup.Run, piece string, h hazard) markup.Run {
 	}
 	run.Text = piece
 	return run
+}
+
+// showsItsAddress reports whether a link's label is its own target, and one that Telegram accepts.
+func showsItsAddress(link markup.Run) bool {
+	if len(link.Text) > len(link.Link) || !strings.HasPrefix(link.Link, withScheme(link.Text)) {
+		return false
+	}
+	at := webAddress.FindStringIndex(link.Link)
+	return at != nil && at[0] == 0
 }
 
 // respell is for messages that have no styles.

@@ -3,13 +3,13 @@ package telegram
 import (
 	"context"
 	"strconv"
-	"strings"
+	"unicode/utf16"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
+	"github.com/rivo/uniseg"
 
 	"errand/bot/chat"
-	"errand/bot/markup"
 )
 
 const (
@@ -143,9 +143,13 @@ func noPreview() *models.LinkPreviewOptions {
 
 // shorten cuts text down to limit UTF-16 units, with an ellipsis.
 func shorten(text string, limit int) string {
-	whole := markup.Text{{Text: strings.ToValidUTF8(text, "")}}
-	if len(whole.Split(markup.Limits{Units: limit})) <= 1 {
-		return strings.TrimSpace(whole.String())
+	kept, units := 0, 0
+	for graphemes := uniseg.NewGraphemes(text); graphemes.Next(); {
+		if units += len(utf16.Encode(graphemes.Runes())); units > limit {
+			return text[:kept] + "…"
+		} else if units < limit {
+			_, kept = graphemes.Positions()
+		}
 	}
-	return whole.Split(markup.Limits{Units: limit - 1})[0].String() + "…"
+	return text
 }

@@ -20,7 +20,7 @@ var (
 // parsed is a message's text without its markup.
 type parsed struct {
 	text     string
-	open     string // text with what is inside code and links masked, as Telegram looks for nothing there
+	open     string // text with the "@" and "/" in code and links masked, as nothing there becomes tappable
 	entities int
 }
 

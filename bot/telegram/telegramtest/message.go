@@ -53,8 +53,10 @@ func readMessage(r *http.Request) (Message, *Fault) {
 	case content.entities > 100: // Telegram would drop the rest without a word
 		return m, badRequest("ENTITIES_TOO_LONG")
 	}
-	for _, at := range tappableIn(content.open) {
-		m.Tappable = append(m.Tappable, content.open[at[0]:at[1]])
+	for _, at := range tappableIn(m.Text) {
+		if name := m.Text[at[0]:at[1]]; name == content.open[at[0]:at[1]] {
+			m.Tappable = append(m.Tappable, name)
+		}
 	}
 
 	var preview struct {

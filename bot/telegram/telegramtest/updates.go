@@ -16,6 +16,7 @@ type inbox struct {
 	nextUpdate int64
 	allowed    []string // the kinds of update that the bot last asked for; empty is all
 	polls      int      // only the latest is served
+	expired    int      // the polls up to this one have waited their time
 	webhook    bool
 }
 
@@ -41,10 +42,10 @@ func (s *Server) Redeliver() {
 	s.pending = append(s.pending, &repeat)
 }
 
-// RestartUpdateIDs makes the next update's id lower than any before, as after a quiet week.
+// RestartUpdateIDs acts out a quiet week: a waiting poll ends, and update ids start again lower.
 func (s *Server) RestartUpdateIDs() {
 	defer s.change()()
-	s.nextUpdate = 1
+	s.nextUpdate, s.expired = 1, s.polls
 }
 
 // SetWebhook leaves a webhook behind, which makes polls fail until the bot deletes it.
@@ -67,7 +68,7 @@ func (s *Server) getUpdates(r *http.Request) (any, *Fault) {
 	timeout := time.After(time.Duration(min(number(r, "timeout"), 50)) * time.Second)
 	for {
 		batch, changed, refused := s.batch(poll)
-		if refused != nil || len(batch) > 0 {
+		if changed == nil {
 			return batch, refused
 		}
 		select {
@@ -94,6 +95,7 @@ func (s *Server) beginPoll(r *http.Request) int {
 	return s.polls
 }
 
+// batch returns a poll's answer so far, and a signal to wait for unless that answer is final.
 func (s *Server) batch(poll int) (batch []object, changed <-chan struct{}, refused *Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -107,6 +109,9 @@ func (s *Server) batch(poll int) (batch []object, changed <-chan struct{}, refus
 	for _, u := range s.pending[:min(len(s.pending), batchSize)] {
 		u.again = false
 		batch = append(batch, object{"update_id": u.id, u.kind: u.body})
+	}
+	if len(batch) > 0 || poll <= s.expired {
+		return batch, nil, nil
 	}
 	return batch, s.changed, nil
 }
