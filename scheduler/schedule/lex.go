@@ -30,7 +30,7 @@ func plain(r rune) rune {
 	case unicode.IsSpace(r):
 		return ' '
 	case r <= unicode.MaxASCII:
-	case unicode.Is(unicode.Cf, r): // zero-width spaces and direction marks
+	case unicode.Is(unicode.Cf, r) && r <= 0xffff: // zero-width spaces and direction marks, but not the tags of flag emoji
 		return ' '
 	case unicode.Is(unicode.Pd, r), r == '−':
 		return '-'
@@ -169,11 +169,16 @@ func (c *cursor) typed(from, to int) string {
 	return c.text[c.tokens[from].start:c.tokens[to-1].end]
 }
 
-// trim drops the quotes and closing punctuation around the text. A lone "?" is a cron field, and stays.
+// trim drops the quotes and closing punctuation around a text of which nothing has been read yet.
 func (c *cursor) trim() {
 	for c.peek(0).is(`"`, "'", "`") {
 		c.tokens = c.tokens[1:]
 	}
+	c.trimEnd()
+}
+
+// trimEnd drops closing quotes and punctuation. A lone "?" is a cron field, and stays.
+func (c *cursor) trimEnd() {
 	for n := len(c.tokens); n > 0; n-- {
 		t := c.tokens[n-1]
 		if !t.is(`"`, "'", "`", ".", "!", ",", ";", ":", "…", "。") && (t.text != "?" || !t.glued) {

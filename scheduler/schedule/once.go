@@ -10,12 +10,17 @@ import (
 const (
 	// justMissed is how long ago a clock time can be and still fire at once.
 	justMissed = 5 * time.Minute
+	// bedtime is how long after midnight someone may still call the coming morning "tomorrow".
+	bedtime = 4 * time.Hour
 	// Years outside these bounds are typing errors, or have no RFC 3339 form in some zone.
 	firstYear, finalYear = 1970, 9998
 )
 
-var errAfterMidnight = errors.New(`that night has two dates, so the time has two readings; ` +
-	`give the exact day and time, as in "friday at 23:59" or "saturday at 00:30"`)
+var (
+	errTooSoon       = errors.New(`the shortest delay is 5 seconds; try "in 5s" or "in 20 minutes"`)
+	errAfterMidnight = errors.New(`that night has two dates, so the time has two readings; ` +
+		`give the exact day and time, as in "friday at 23:59" or "saturday at 00:30"`)
+)
 
 func (p *phrase) buildOnce(s Schedule, o Options) (Schedule, error) {
 	s.kind = Once
@@ -34,7 +39,7 @@ func (p *phrase) buildOnce(s Schedule, o Options) (Schedule, error) {
 		zone := cmp.Or(o.Zone, time.UTC)
 		s.at, _ = instantOf(addMonths(wallOf(o.Now, zone), p.delay.months).Add(p.delay.length), zone)
 	case p.delay.length < shortestSpan:
-		err = errors.New(`the shortest delay is 5 seconds; try "in 5s" or "in 20 minutes"`)
+		err = errTooSoon
 	default:
 		s.at = o.Now.Add(p.delay.length)
 	}
@@ -93,9 +98,10 @@ func (p *phrase) onClock(now time.Time, zone *time.Location) (at time.Time, cave
 	case p.notToday && mondayOf(date).Equal(mondayOf(today)):
 		p.unsure = true
 		caveat = fmt.Sprintf(`"Next %[1]s" is taken as the coming one; for the one after, say "%[1]s next week".`, date.Weekday())
-	}
-	if p.daysAhead > 0 && wallOf(now, zone).Sub(today) < nightEnds {
-		p.unsure = true // Someone who has not slept yet may mean the morning that is coming.
+	case p.daysAhead == 1 && wallOf(now, zone).Sub(today) < bedtime:
+		caveat = fmt.Sprintf(`It is past midnight, so "tomorrow" is %s; for the day that has just begun, say "today".`, date.Weekday())
+	default:
+		caveat = p.clockCaveat()
 	}
 	return at, caveat, nil
 }

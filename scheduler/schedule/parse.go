@@ -47,37 +47,6 @@ func Restore(canonical string, zone *time.Location, anchor time.Time) (Schedule,
 	return inZone(p, o, p.build)
 }
 
-// ParseUntil reads an end or the end of a pause: any one-time form, or a date alone.
-// A date alone means the last second of that day if endOfDay, else its start.
-func ParseUntil(text string, o Options, endOfDay bool) (time.Time, error) {
-	if err := checkLength(text); err != nil {
-		return time.Time{}, err
-	}
-	o.BareIsOnce = true
-	c := newCursor(text)
-	if c.take("until", "till", "til", "through", "for") {
-		text = c.typed(c.pos, len(c.tokens))
-	}
-	p, err := readWhole(text, o)
-	if err != nil {
-		return time.Time{}, err
-	}
-	if !p.isOnce() {
-		return time.Time{}, fmt.Errorf(`%q is not a single date or time; try "31 march" or "friday 17:00"`, text)
-	}
-	if !p.has(saidClock | saidPart | saidDelay) {
-		p.clocks, p.wholeDay = []clock{{marked: true}}, true
-		if endOfDay {
-			p.clocks[0] = clock{hour: 23, minute: 59, rest: 59 * time.Second, marked: true}
-		}
-	}
-	s, err := p.schedule(o)
-	if err != nil {
-		return time.Time{}, err
-	}
-	return s.local(s.at), nil
-}
-
 func checkLength(text string) error {
 	if len(text) > maxChars*utf8.UTFMax || utf8.RuneCountInString(text) > maxChars {
 		return fmt.Errorf("a schedule can have at most %d characters; %s", maxChars, examples)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,6 +69,12 @@ type phrase struct {
 func (p *phrase) has(anyOf said) bool { return p.said&anyOf != 0 }
 
 func (p *phrase) isOnce() bool { return !p.repeats && !p.has(saidCron|saidTrigger) }
+
+// isShortSpan reports whether the phrase is an interval or delay that is not in whole days, and so takes no clock time.
+func (p *phrase) isShortSpan() bool {
+	s := cmp.Or(p.every, p.delay)
+	return s.unit != 0 && !s.inDays()
+}
 
 func (p *phrase) needsZone() bool {
 	return p.has(saidCron) || len(p.clocks) > 0 && p.offset == nil
@@ -143,7 +150,7 @@ func (p *phrase) buildCalendar(s Schedule) (Schedule, error) {
 		return Schedule{}, errAfterMidnight
 	}
 	rule = rule.startedAt(s.anchor, s.zone, times[len(times)-1])
-	s.kind, s.days, s.times, s.due, s.caveat = Calendar, rule, times, times, rule.caveat()
+	s.kind, s.days, s.times, s.due, s.caveat = Calendar, rule, times, times, cmp.Or(rule.caveat(), p.clockCaveat())
 	return s, nil
 }
 

@@ -42,7 +42,7 @@ func (r *reader) readWhichWeek() said {
 
 // readWeekdays reads "friday", "next friday", "on mondays", "mon, wed and fri", "mon-fri" or "weekends".
 func (r *reader) readWeekdays() said {
-	start := r.pos
+	start, afterEvery := r.pos, r.peek(-1).is("every", "each", "other")
 	r.take("on", "from")
 	r.take("the", "at")
 	next := r.take("next")
@@ -56,7 +56,7 @@ func (r *reader) readWeekdays() said {
 	r.weekdays, r.notToday = set, next
 	// A range or a list is a habit; one weekday alone is the coming one.
 	r.repeats = r.repeats || plural || set.size() > 1 && r.peek(-1).text != "weekend"
-	r.unsure = r.unsure || !plural && set.size() > 1 && r.tokens[max(0, start-1)].text != "every"
+	r.unsure = r.unsure || !plural && set.size() > 1 && !afterEvery && !r.has(saidEvery)
 	return saidWeekdays
 }
 

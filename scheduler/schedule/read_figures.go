@@ -6,7 +6,7 @@ import (
 )
 
 // readNumericDate reads "2027-10-01" with any ISO 8601 time, "25/12" or "25.12.2027".
-// Without "on" before it, "9.30" is left to be read as a clock time.
+// "14.03" is left to be read as a clock time, unless "on" comes before it or a time after it.
 func (r *reader) readNumericDate(on bool) said {
 	text := r.peek(0).text
 	fields := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("/.-", c) })
@@ -20,7 +20,8 @@ func (r *reader) readNumericDate(on bool) said {
 			return 0
 		}
 	}
-	if len(fields) == 2 && strings.Contains(text, ".") && !on && (n[0] < 25 || n[1] < 1 || n[1] > 12) {
+	timeFollows := r.peek(1).is("at", ".") && r.peek(2).kind == numeral && !r.repeats
+	if len(fields) == 2 && strings.Contains(text, ".") && !on && !timeFollows && (n[0] < 25 || n[1] < 1 || n[1] > 12) {
 		return 0
 	}
 	r.pos++

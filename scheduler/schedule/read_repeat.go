@@ -1,5 +1,7 @@
 package schedule
 
+import "strings"
+
 // readEvery reads how often: "daily", "every 15m", "every other week", "once a month", or the "every" of "every monday".
 func (r *reader) readEvery() said {
 	if every, ok := adverb(r.peek(0).text); ok {
@@ -35,7 +37,11 @@ func (r *reader) readEvery() said {
 			return saidEvery | read
 		}
 		r.every = spanOf(2, weeks)
-		return with(saidEvery, r.readWeekdays())
+		read := r.readWeekdays()
+		if r.weekdays == workweek {
+			return r.fail(`"every other weekday" has two readings; say "mon, wed and fri at 09:00" or "every 2 weeks on weekdays at 09:00"`)
+		}
+		return with(saidEvery, read)
 	}
 	start := r.pos
 	for _, clause := range [...]func(*reader) said{(*reader).readWeekdays, (*reader).readDate, (*reader).readPart} {
@@ -109,7 +115,7 @@ func (c *cursor) takeRhythm() (span, bool) {
 func (r *reader) readDelay() said {
 	first := r.pos == 0
 	if first && r.take("now") {
-		return r.fail(`the shortest delay is 5 seconds; try "in 5s"`)
+		return r.fail("%w", errTooSoon)
 	}
 	marked := r.take("in", "after", "+")
 	s, ok := r.takeSpan()
@@ -119,8 +125,9 @@ func (r *reader) readDelay() said {
 	switch {
 	case r.takeAll("from", "now"), r.takeAll("from", "today"), r.take("later"):
 	case marked:
-		if s.inDays() || !r.leading { // After "in 5m", "time" more likely starts "time to go".
-			r.takePossessiveTime()
+		// Without the apostrophe of "in two weeks' time", it may start a text such as "time to go".
+		if !r.takeAll("'", "time") && (!r.leading || strings.HasSuffix(r.peek(-1).text, "'s")) {
+			r.take("time")
 		}
 	case !first:
 		return 0
@@ -132,11 +139,4 @@ func (r *reader) readDelay() said {
 	}
 	r.delay = s
 	return saidDelay
-}
-
-// takePossessiveTime consumes the end of "in two weeks' time".
-func (r *reader) takePossessiveTime() {
-	if !r.takeAll("'", "time") && (!r.leading || r.peek(1).text != "to") {
-		r.take("time")
-	}
 }

@@ -43,13 +43,11 @@ func (r *reader) readZone() said {
 		return saidZone
 	}
 	if r.pos = start; named {
-		text := r.takeField()
+		r.takeField()
 		if startsOffset(r.peek(0), r.peek(1)) {
 			r.takeField()
 		}
-		if _, err := ParseZone(strings.TrimRight(r.typed(start, r.pos), ",:)")); err != nil && text != "" {
-			r.err = err
-		}
+		_, r.err = ParseZone(strings.TrimRight(r.typed(start, r.pos), ",:)"))
 	}
 	return 0
 }

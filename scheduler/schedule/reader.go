@@ -1,6 +1,12 @@
 package schedule
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
+
+// errUnknown marks a text of which not even the start could be read.
+var errUnknown = errors.New("is not a schedule")
 
 // reader fills a phrase from the clauses of a text, which may come in any order.
 type reader struct {
@@ -25,7 +31,12 @@ func (r *reader) read() {
 		}
 		return
 	}
-	for r.err == nil && !r.done() && r.readClause() {
+	r.readClauses()
+}
+
+func (r *reader) readClauses() {
+	for more := true; more && !r.done(); {
+		more = r.readClause()
 	}
 }
 
@@ -78,8 +89,8 @@ func (r *reader) leftOver(end int) error {
 	read, rest := r.typed(0, r.pos), r.typed(r.pos, end)
 	switch {
 	case r.pos == 0:
-		return fmt.Errorf("%q is not a schedule; %s", rest, examples)
-	case r.every.unit != 0 && !r.every.inDays():
+		return fmt.Errorf("%q %w; %s", rest, errUnknown, examples)
+	case r.repeats && r.isShortSpan():
 		return fmt.Errorf(`%q does not fit with %q: an interval runs around the clock; limit it with hours, such as "9-17", `+
 			`or use cron, such as "*/30 9-17 * * 1-5"`, rest, read)
 	case r.misfit > 0:

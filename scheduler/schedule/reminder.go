@@ -28,7 +28,7 @@ var (
 	// "book a table at 7pm", "say I will be there in 20 minutes".
 	ownTimeWords = strings.Fields(`book schedule reschedule reserve move cancel set arrange confirm prepare plan postpone invite
 		tell say ask warn know for about that i i'm i'll we we're we'll he she they is are will starts begins ends leaves arrives
-		opens closes due meeting appointment`)
+		opens closes due meeting appointment ticket tickets`)
 	danglingWords = strings.Fields(`the a an my our his her their to by from of on in at with and around approximately roughly
 		within next last this coming other half quarter past`)
 )
@@ -98,7 +98,7 @@ func (c *cursor) splitTimeFirst(o Options) (scheduleText, message string) {
 
 // splitTimeLast reads "TEXT SCHEDULE", with the longest schedule that reaches the end.
 func (c *cursor) splitTimeLast(o Options) (scheduleText, message string) {
-	c.trim()
+	c.trimEnd()
 	for start := c.pos; !c.done(); c.pos++ {
 		t := c.peek(0)
 		if t.is(ownTimeWords...) {

@@ -31,7 +31,7 @@ var (
 	// ambiguousZones are used for several zones with different clocks.
 	ambiguousZones = strings.Fields("ist cst bst mst ast aest aedt acst gst sst cordoba sanjuan sanluis larioja samoa")
 	// everydayWords are also the names of zones' places, but hardly ever meant so.
-	everydayWords = strings.Fields("christmas easter wake center reunion midway troll davis casey palmer met")
+	everydayWords = strings.Fields("christmas easter wake center reunion midway troll davis casey palmer")
 	zoneAreas     = strings.Fields("africa america antarctica arctic asia atlantic australia europe indian pacific")
 )
 
