@@ -65,13 +65,17 @@ func describeCount(n int, u unit) string {
 	if n == 1 {
 		return u.name()
 	}
-	return english.Plural(n, u.name(), "")
+	return amount{n, u}.describe()
 }
 
 // amount is a whole number of one unit.
 type amount struct {
 	n    int
 	unit unit
+}
+
+func (a amount) describe() string {
+	return strconv.Itoa(a.n) + " " + english.PluralWord(a.n, a.unit.name(), "")
 }
 
 // splitDuration breaks d into units, the largest first. Anything under two days stays in hours.
@@ -113,5 +117,5 @@ func describeDuration(d time.Duration) string {
 	case d < 2*time.Hour && d%time.Minute == 0:
 		return describeCount(int(d/time.Minute), minutes)
 	}
-	return listOf(amounts, func(a amount) string { return english.Plural(a.n, a.unit.name(), "") })
+	return listOf(amounts, amount.describe)
 }

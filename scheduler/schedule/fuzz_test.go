@@ -1,6 +1,9 @@
 package schedule_test
 
 import (
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +38,34 @@ func FuzzParse(f *testing.F) {
 		require.Equal(t, s.Kind() != schedule.Webhook && s.Kind() != schedule.Event, fires)
 		requireRoundTrip(t, s, o)
 	})
+}
+
+// Mutated bytes seldom make a new sentence, so this splices the words of good ones.
+func TestSplicedSpellingsAreRefusedOrSound(t *testing.T) {
+	var sentences [][]string
+	for _, canonical := range slices.Sorted(maps.Keys(spellings)) {
+		for _, text := range spellings[canonical] {
+			sentences = append(sentences, strings.Fields(text))
+		}
+	}
+	r, o := rand.New(rand.NewPCG(7, 8)), options(t, "America/Havana", monday)
+	for range 20000 {
+		var words []string
+		for range 2 + r.IntN(2) {
+			sentence := pick(r, sentences...)
+			from := r.IntN(len(sentence))
+			words = append(words, sentence[from:from+1+r.IntN(len(sentence)-from)]...)
+		}
+		text := strings.Join(words, " ")
+		s, err := schedule.Parse(text, o)
+		if err != nil {
+			continue
+		}
+		requireRoundTrip(t, s, o)
+		if scheduleText, rest, err := schedule.Cut(text+": go", o); err == nil && rest == "go" {
+			require.Equal(t, s.String(), parse(t, scheduleText, o).String(), text)
+		}
+	}
 }
 
 func FuzzCut(f *testing.F) {

@@ -73,6 +73,7 @@ var spellings = map[string][]string{
 	"every day at 09:00 and 17:30":        {"daily at 09:00 and 17:30", "daily 17:30, 9:00", "daily at 9am & 5:30pm", "daily at 9 and at 17:30", "daily at 9 and 5:30pm", "daily 9:00 17:30", "daily at 9 in the morning and 5:30 in the evening"},
 	"every day at 09:00, 13:00 and 17:00": {"daily at 9, 13, 17", "daily at 9am, 1pm, and 5pm", "daily 9,13,17"},
 	"every 3 days at 08:00":               {"every third day at 8", "at 8am every three days"},
+	"every 1000 days at 08:00":            {},
 	"every 2 days at 07:00":               {"every other morning at 7", "every other day at 7"},
 
 	"every weekday at 09:00":                             {"every weekday at 9", "weekdays 09:00", "mon-fri 9am", "Mon–Fri at 9", "monday to friday at 9", "at 9 every weekday", "on weekdays at 9", "every working day at 9", "every week day at 9", "weekday mornings at 9", "daily at 9 except weekends", "daily mon-fri 9:00", "from monday through friday at 9", "9 every weekday"},

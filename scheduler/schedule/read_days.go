@@ -16,7 +16,7 @@ func (r *reader) readRelativeDay() said {
 		return saidRelative | saidPart
 	case r.take("this"):
 		return with(saidRelative, r.readPart())
-	case r.take("tomorrow", "tmrw", "tmr", "tomorow", "tommorow", "tommorrow"):
+	case r.take("tomorrow", "tmrw", "tmr", "tomorow", "tommorow", "tommorrow"): //nolint:misspell // as people type it
 		r.daysAhead = 1
 	case r.takeAll("day", "after", "tomorrow"):
 		r.daysAhead = 2

@@ -43,12 +43,12 @@ func (r *reader) readEvery() said {
 		}
 		return with(saidEvery, read)
 	}
-	start := r.pos
+	start, before := r.pos, r.phrase
 	for _, clause := range [...]func(*reader) said{(*reader).readWeekdays, (*reader).readDate, (*reader).readPart} {
 		if read := clause(r); read != 0 || r.err != nil {
 			return with(saidEvery, read)
 		}
-		r.pos = start
+		r.pos, r.phrase = start, before
 	}
 	return 0
 }
