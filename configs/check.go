@@ -1,0 +1,108 @@
+package configs
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"errand/scheduler/schedule"
+)
+
+// Fault is one wrong setting.
+type Fault struct{ Variable, Reason string }
+
+func (f *Fault) Error() string { return f.Variable + ": " + f.Reason }
+
+var accountForm = regexp.MustCompile(`^(telegram:[1-9][0-9]{0,17}|slack:[UW][A-Z0-9]{1,30}|web:[a-z0-9]{1,30})$`)
+
+// ParseAccount returns the one spelling of a person's account.
+func ParseAccount(text string) (string, error) {
+	platform, user, _ := strings.Cut(strings.ToLower(text), ":")
+	platform, user = strings.TrimSpace(platform), strings.TrimSpace(user)
+	if platform == "slack" {
+		user = strings.ToUpper(user)
+	}
+	if account := platform + ":" + user; accountForm.MatchString(account) {
+		return account, nil
+	}
+	return "", fmt.Errorf("%q is not an account; write the platform and the user's id, as in telegram:123456789 or slack:U012AB3CD", text)
+}
+
+// checker gathers faults, so that one start names them all.
+type checker struct{ faults []error }
+
+func (c *checker) require(ok bool, variable, reason string) {
+	if !ok {
+		c.faults = append(c.faults, &Fault{variable, reason})
+	}
+}
+
+func (c *checker) passes(variable string, err error) bool {
+	if err != nil {
+		c.require(false, variable, err.Error())
+	}
+	return err == nil
+}
+
+// address never quotes the value, which may hold a password.
+func (c *checker) address(variable, value string, schemes ...string) {
+	parsed, err := url.Parse(value)
+	c.require(value == "" || err == nil && slices.Contains(schemes, parsed.Scheme) && (parsed.Host != "" || schemes[0] == "postgres"),
+		variable, "must be a URL that starts with "+schemes[0]+"://")
+}
+
+func (c *checker) accounts(variable string, accounts Accounts) {
+	for i, typed := range accounts {
+		account, err := ParseAccount(typed)
+		c.passes(variable, err)
+		accounts[i] = account
+	}
+}
+
+func (c *checker) atLeast(variable string, value, least int) {
+	c.require(value >= least, variable, fmt.Sprintf("must be at least %d", least))
+}
+
+// check also gives zones and accounts their one spelling.
+func (s *Settings) check() error {
+	var c checker
+	if s.Timezone != "" {
+		if zone, err := schedule.ParseZone(s.Timezone); c.passes("ERRAND_TIMEZONE", err) {
+			s.Timezone = zone.String()
+		}
+	}
+	_, _, err := net.SplitHostPort(s.Listen)
+	c.require(err == nil, "ERRAND_LISTEN", "must be a host and port, such as 127.0.0.1:8321")
+	c.address("ERRAND_DATABASE_URL", s.DatabaseURL, "postgres", "postgresql")
+	c.address("ERRAND_PUBLIC_URL", s.PublicURL, "https", "http")
+	c.address("OPENAI_BASE_URL", s.Model.BaseURL, "https", "http")
+	c.address("TELEGRAM_API_URL", s.Telegram.APIURL, "https", "http")
+	c.address("SLACK_API_URL", s.Slack.APIURL, "https", "http")
+	c.accounts("ERRAND_OWNER", s.Owner)
+	c.accounts("ERRAND_MEMBERS", s.Members)
+	c.require(slices.Contains([]string{"", "chat", "responses"}, s.Model.API), "ERRAND_MODEL_API", "must be chat or responses")
+	c.require(s.Slack.BotToken != "" || s.Slack.AppToken+s.Slack.SigningSecret == "", "SLACK_BOT_TOKEN", "is needed beside the other Slack settings")
+
+	c.require(s.CatchUpWindow >= time.Hour && s.CatchUpWindow <= 7*24*time.Hour, "ERRAND_CATCH_UP_WINDOW", "must be from 1h to 168h")
+	c.require(s.Model.Timeout >= time.Second, "ERRAND_MODEL_TIMEOUT", "must be at least 1s")
+	c.require(s.Limits.RunTime >= time.Second, "ERRAND_RUN_TIMEOUT", "must be at least 1s")
+	c.require(s.Limits.MinInterval >= 5*time.Second, "ERRAND_MIN_INTERVAL", "must be at least 5s")
+	c.require(s.Model.Concurrency >= 1 && s.Model.Concurrency <= 10_000, "ERRAND_CONCURRENCY", "must be from 1 to 10000")
+	c.atLeast("ERRAND_MODEL_CONTEXT", s.Model.ContextSize, 4096)
+	c.atLeast("TELEGRAM_SEND_RATE", s.Telegram.SendRate, 1)
+	c.atLeast("ERRAND_MAX_ACTIVE_JOBS", s.Limits.ActiveJobs, 0)
+	c.atLeast("ERRAND_MAX_JOBS", s.Limits.Jobs, 0)
+	c.atLeast("ERRAND_MAX_WAKEUPS", s.Limits.Wakeups, 0)
+	c.atLeast("ERRAND_RUN_ATTEMPTS", s.Limits.RunAttempts, 1)
+	c.atLeast("ERRAND_MAX_STEPS", s.Limits.Steps, 2)
+	c.atLeast("ERRAND_RUN_TOKENS", s.Limits.RunTokens, 1000)
+	c.atLeast("ERRAND_TURN_TOKENS", s.Limits.TurnTokens, 1000)
+	c.atLeast("ERRAND_KEEP_QUIET_DAYS", s.Retention.QuietDays, 0)
+	c.atLeast("ERRAND_KEEP_REPORT_DAYS", s.Retention.ReportDays, 0)
+	return errors.Join(c.faults...)
+}

@@ -1,0 +1,91 @@
+// Package configs holds Errand's typed settings, and samples for running it.
+package configs
+
+import (
+	"log/slog"
+	"net"
+	"strings"
+	"time"
+)
+
+// Settings is everything that an admin can set. The tags give each variable's name and default.
+type Settings struct {
+	DataDir     string     `env:"ERRAND_DATA_DIR"`
+	DatabaseURL string     `env:"ERRAND_DATABASE_URL"`
+	Listen      string     `env:"ERRAND_LISTEN" envDefault:"127.0.0.1:8321"`
+	PublicURL   string     `env:"ERRAND_PUBLIC_URL"`
+	LogLevel    slog.Level `env:"ERRAND_LOG_LEVEL" envDefault:"info"`
+
+	Timezone string   `env:"ERRAND_TIMEZONE"`
+	Owner    Accounts `env:"ERRAND_OWNER"`
+	Members  Accounts `env:"ERRAND_MEMBERS"`
+
+	Scheduling    bool          `env:"ERRAND_SCHEDULING" envDefault:"true"`
+	ConfirmJobs   bool          `env:"ERRAND_CONFIRM_JOBS" envDefault:"false"`
+	CatchUpWindow time.Duration `env:"ERRAND_CATCH_UP_WINDOW" envDefault:"24h"`
+	FetchAllow    Ranges        `env:"ERRAND_FETCH_ALLOW"`
+
+	Model     Model
+	Telegram  Telegram
+	Slack     Slack
+	Limits    Limits
+	Retention Retention
+}
+
+// Model is the default provider and its default model.
+type Model struct {
+	Name            string        `env:"ERRAND_MODEL"`
+	APIKey          string        `env:"OPENAI_API_KEY"`
+	BaseURL         string        `env:"OPENAI_BASE_URL" envDefault:"https://api.openai.com/v1"`
+	API             string        `env:"ERRAND_MODEL_API"`
+	ReasoningEffort string        `env:"ERRAND_MODEL_REASONING"`
+	ContextSize     int           `env:"ERRAND_MODEL_CONTEXT" envDefault:"32768"`
+	Timeout         time.Duration `env:"ERRAND_MODEL_TIMEOUT" envDefault:"3m"`
+	Concurrency     int           `env:"ERRAND_CONCURRENCY" envDefault:"64"`
+}
+
+// Telegram is connected when it has a token.
+type Telegram struct {
+	Token    string `env:"TELEGRAM_BOT_TOKEN"`
+	APIURL   string `env:"TELEGRAM_API_URL" envDefault:"https://api.telegram.org"`
+	SendRate int    `env:"TELEGRAM_SEND_RATE" envDefault:"30"`
+}
+
+// Slack is connected when it has a bot token.
+type Slack struct {
+	BotToken      string `env:"SLACK_BOT_TOKEN"`
+	AppToken      string `env:"SLACK_APP_TOKEN"`
+	SigningSecret string `env:"SLACK_SIGNING_SECRET"`
+	APIURL        string `env:"SLACK_API_URL" envDefault:"https://slack.com/api/"`
+}
+
+// Limits bound what a person may schedule, and what one run or chat turn may use.
+type Limits struct {
+	ActiveJobs  int           `env:"ERRAND_MAX_ACTIVE_JOBS" envDefault:"20"`
+	Jobs        int           `env:"ERRAND_MAX_JOBS" envDefault:"30"`
+	Wakeups     int           `env:"ERRAND_MAX_WAKEUPS" envDefault:"200"`
+	MinInterval time.Duration `env:"ERRAND_MIN_INTERVAL" envDefault:"15m"`
+	RunTime     time.Duration `env:"ERRAND_RUN_TIMEOUT" envDefault:"15m"`
+	RunAttempts int           `env:"ERRAND_RUN_ATTEMPTS" envDefault:"3"`
+	Steps       int           `env:"ERRAND_MAX_STEPS" envDefault:"20"`
+	RunTokens   int           `env:"ERRAND_RUN_TOKENS" envDefault:"100000"`
+	TurnTokens  int           `env:"ERRAND_TURN_TOKENS" envDefault:"200000"`
+}
+
+// Retention says for how many days history is kept. Zero keeps it for good.
+type Retention struct {
+	QuietDays  int `env:"ERRAND_KEEP_QUIET_DAYS" envDefault:"90"`
+	ReportDays int `env:"ERRAND_KEEP_REPORT_DAYS" envDefault:"0"`
+}
+
+// BaseURL is the start of the links that are sent to people.
+func (s *Settings) BaseURL() string {
+	if s.PublicURL != "" {
+		return strings.TrimRight(s.PublicURL, "/")
+	}
+	host, port, _ := net.SplitHostPort(s.Listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
