@@ -1,0 +1,125 @@
+package queue
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+)
+
+// lease is a node's hold on a lane, with a slot of the lane's kind.
+type lease struct {
+	Work
+	node      *node
+	hold      string
+	version   int64
+	confirmed bool // the lane's row is known to carry hold
+}
+
+type leaseKey struct{}
+
+// pauseAfterError keeps a lane whose handler fails from spinning.
+const pauseAfterError = 2 * time.Second
+
+// reserve returns a lease if this node is serving and has a slot free right now.
+func (q *Queue) reserve(lane Lane) *lease {
+	if kind := q.kinds[lane.Kind]; kind == nil || !kind.slots.TryAcquire(1) {
+		return nil
+	}
+	return q.newLease(lane)
+}
+
+// newLease takes over an acquired slot. It returns nil if the node is not serving.
+func (q *Queue) newLease(lane Lane) *lease {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	self := q.node.Load()
+	if self == nil {
+		q.kinds[lane.Kind].slots.Release(1)
+		return nil
+	}
+	q.draining.Add(1)
+	return &lease{Work: Work{Lane: lane}, node: self, hold: newID()}
+}
+
+func (q *Queue) free(held *lease) {
+	q.kinds[held.Kind].slots.Release(1)
+	q.draining.Done()
+}
+
+// drain calls the handler until nothing has woken the lane since it last began.
+// If the node stops or dies first, the lane stays in its name until it is rescued.
+func (q *Queue) drain(held *lease) {
+	defer q.free(held)
+	ctx := held.node.ctx
+	for {
+		if !held.confirmed && Insist(ctx, q.Logger, func() error { return q.claim(ctx, held) }) != nil {
+			return
+		}
+		again, err := q.handle(context.WithValue(ctx, leaseKey{}, held), held.Work)
+		if ctx.Err() != nil || errors.Is(err, ErrLost) {
+			return
+		}
+		if err != nil {
+			q.Logger.Error("work failed and will be tried again", "kind", held.Kind, "key", held.Key, "error", err)
+			again = q.Now().Add(pauseAfterError)
+		}
+		held.Rescued = held.Rescued && err != nil
+		var released bool
+		if Insist(ctx, q.Logger, func() (err error) { released, err = q.release(ctx, held, again); return err }) != nil || released {
+			return
+		}
+		held.confirmed = false
+	}
+}
+
+func (q *Queue) handle(ctx context.Context, work Work) (again time.Time, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return q.kinds[work.Kind].handle(ctx, work)
+}
+
+// claim takes a lane that waits for a worker, or reads the newest version of one already held.
+func (q *Queue) claim(ctx context.Context, held *lease) error {
+	err := q.DB.QueryRowContext(ctx, `
+		UPDATE lanes SET node = $1, hold = $2, rescued = rescued AND (node = '' OR $5)
+		WHERE kind = $3 AND key = $4 AND (hold = $2 OR node = '' AND wake_at IS NULL)
+		RETURNING version, rescued`,
+		held.node.id, held.hold, held.Kind, held.Key, held.Rescued).Scan(&held.version, &held.Rescued)
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrLost
+	}
+	return err
+}
+
+// release lets go of a lane, unless it was woken or taken away meanwhile.
+func (q *Queue) release(ctx context.Context, held *lease, again time.Time) (bool, error) {
+	const unchanged = ` WHERE kind = $1 AND key = $2 AND hold = $3 AND version = $4`
+	if again.IsZero() {
+		return touched(q.DB.ExecContext(ctx, `DELETE FROM lanes`+unchanged, held.Kind, held.Key, held.hold, held.version))
+	}
+	return touched(q.DB.ExecContext(ctx, `UPDATE lanes SET node = '', hold = '', wake_at = $5, rescued = $6`+unchanged,
+		held.Kind, held.Key, held.hold, held.version, again.UnixMilli(), held.Rescued))
+}
+
+// fence locks the lane's row for the rest of tx, or fails if a rescue has taken the lane away.
+func (l *lease) fence(ctx context.Context, tx *sql.Tx) error {
+	held, err := touched(tx.ExecContext(ctx, `UPDATE lanes SET hold = hold WHERE kind = $1 AND key = $2 AND hold = $3`, l.Kind, l.Key, l.hold))
+	if err == nil && !held {
+		return ErrLost
+	}
+	return err
+}
+
+func touched(result sql.Result, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}

@@ -1,0 +1,158 @@
+// Package queue dispatches work by lanes. A lane, such as one chat's outgoing messages, is drained
+// by one goroutine of one node at a time. The work itself waits in the caller's own tables; a lane's
+// row only says that there is some, and who has it.
+//
+// A node with a free slot takes a lane in the transaction that wakes it. Otherwise River hands the
+// lane to the next free worker of any node.
+package queue
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river"
+	"golang.org/x/sync/semaphore"
+)
+
+// Kind is a class of lanes with a handler and a capacity of its own, so that none starves another.
+type Kind string
+
+// Lane is a line of work that is done in order.
+type Lane struct {
+	Kind Kind   `json:"kind"`
+	Key  string `json:"key"`
+}
+
+// Work is a lane as its handler gets it.
+type Work struct {
+	Lane
+	// Rescued says that a node died while it held the lane, perhaps in the middle of something.
+	Rescued bool
+}
+
+// Handler does all that is ready in a lane, and says when to come back; the zero time means never.
+// After an error, a panic or a crash it is called again, so it must be safe to repeat.
+type Handler func(ctx context.Context, work Work) (again time.Time, err error)
+
+// Options connect a queue to its database.
+type Options struct {
+	DB, Reader *sql.DB
+	Postgres   bool
+	Now        func() time.Time
+	Logger     *slog.Logger
+}
+
+// Queue wakes lanes and, once started, drains them.
+type Queue struct {
+	Options
+	driver  *localDriver
+	kinds   map[Kind]*capacity
+	client  func() (*river.Client[*sql.Tx], error)
+	node    atomic.Pointer[node] // nil unless serving
+	stopped func()               // ends the upkeep goroutine and waits for it
+
+	mu       sync.Mutex // orders new drains against Stop
+	draining sync.WaitGroup
+}
+
+type capacity struct {
+	handle Handler
+	size   int
+	slots  *semaphore.Weighted
+}
+
+// New makes a queue that can wake lanes for a serving process to drain.
+func New(options Options) *Queue {
+	q := &Queue{Options: options, driver: newLocalDriver(options), kinds: map[Kind]*capacity{}}
+	q.client = sync.OnceValues(q.newClient)
+	return q
+}
+
+// Handle has up to size lanes of a kind drained at once. Call it before any lane is woken.
+func (q *Queue) Handle(kind Kind, size int, handler Handler) {
+	q.kinds[kind] = &capacity{handle: handler, size: size, slots: semaphore.NewWeighted(int64(size))}
+}
+
+// Start makes this process a node that drains lanes, until Stop.
+func (q *Queue) Start(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	client, err := q.client()
+	if err != nil {
+		return err
+	}
+	if err := q.join(ctx); err != nil {
+		return err
+	}
+	if err := client.Start(ctx); err != nil {
+		return err
+	}
+	// On SQLite the caller holds the file's lock, so every other node is dead.
+	if err := q.rescue(ctx, !q.Postgres); err != nil {
+		return err
+	}
+	upkeepCtx, cancel := context.WithCancel(ctx)
+	var upkeep sync.WaitGroup
+	upkeep.Go(func() { q.upkeep(upkeepCtx) })
+	q.stopped = func() { cancel(); upkeep.Wait() }
+	return nil
+}
+
+// Stop takes no more lanes, lets those in hand finish until ctx ends, and leaves the rest to other nodes.
+func (q *Queue) Stop(ctx context.Context) error {
+	if q.stopped == nil {
+		return nil
+	}
+	q.stopped()
+	q.mu.Lock()
+	self := q.node.Swap(nil)
+	q.mu.Unlock()
+	interrupt := context.AfterFunc(ctx, self.cancel)
+	defer interrupt()
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	client, _ := q.client()
+	err := client.StopAndCancel(ctx)
+	q.draining.Wait()
+	self.cancel()
+	return errors.Join(err, q.leave(ctx, self))
+}
+
+// Idle reports whether every lane is either gone or asleep until a later time.
+func (q *Queue) Idle(ctx context.Context) (bool, error) {
+	var busy int
+	err := q.Reader.QueryRowContext(ctx, `SELECT count(*) FROM lanes WHERE wake_at IS NULL OR wake_at <= $1`, q.Now().UnixMilli()).Scan(&busy)
+	return busy == 0, err
+}
+
+// Insist calls try until it succeeds, the lane is lost, or ctx ends.
+func Insist(ctx context.Context, log *slog.Logger, try func() error) error {
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		err := try()
+		if err == nil || errors.Is(err, ErrLost) || ctx.Err() != nil {
+			return err
+		}
+		log.Warn("the database refused a write; trying again", "error", err)
+		if !sleep(ctx, pause) {
+			return err
+		}
+	}
+}
+
+// sleep reports whether the pause ended before ctx did.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func newID() string { return rand.Text()[:16] }

@@ -1,0 +1,136 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"errand/storage/queue"
+)
+
+// ErrNotFound is what a query for one row returns when there is none.
+var ErrNotFound = errors.New("not found")
+
+// Tx has all the queries. One from Store.Read may only read.
+type Tx struct {
+	// Now is the time at which the transaction began.
+	Now time.Time
+
+	db    *gorm.DB
+	wakes []queue.Wake
+}
+
+// Read returns the queries for use outside a transaction.
+func (s *Store) Read(ctx context.Context) *Tx {
+	return &Tx{Now: s.Now(), db: s.reader.WithContext(s.statementContext(ctx))}
+}
+
+// Write runs change in one transaction and starts the lanes that it woke. Inside a lane, it commits
+// only while this node still holds that lane. After a deadlock, change is run again.
+func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
+	for tries := 1; ; tries++ {
+		err := s.write(ctx, change)
+		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected || tries == 5 {
+			return err
+		}
+	}
+}
+
+const deadlockDetected = "40P01"
+
+func (s *Store) write(ctx context.Context, change func(*Tx) error) error {
+	ctx = s.statementContext(ctx)
+	db := s.writer.WithContext(ctx).Begin()
+	if db.Error != nil {
+		return db.Error
+	}
+	sqlTx := db.Statement.ConnPool.(*sql.Tx)
+	defer func() { _ = sqlTx.Rollback() }()
+	tx := &Tx{Now: s.Now(), db: db}
+	if err := change(tx); err != nil {
+		return err
+	}
+	return s.Queue.Commit(ctx, sqlTx, tx.wakes)
+}
+
+// Persist is Write for results that cannot be had again, such as a sent message's id. While the
+// database is away or its disk is full, it keeps trying until ctx ends or the lane is lost.
+func (s *Store) Persist(ctx context.Context, change func(*Tx) error) error {
+	return queue.Insist(ctx, s.log, func() error { return s.Write(context.WithoutCancel(ctx), change) })
+}
+
+// statementContext spares SQLite's quick, local statements the goroutine that watching a context costs.
+func (s *Store) statementContext(ctx context.Context) context.Context {
+	if s.file != "" {
+		return context.WithoutCancel(ctx)
+	}
+	return ctx
+}
+
+// Wake has a lane drained once the transaction has committed.
+func (tx *Tx) Wake(kind queue.Kind, key string) { tx.WakeAt(kind, key, time.Time{}) }
+
+// WakeAt has a lane drained at a later time, or sooner if something else wakes it.
+func (tx *Tx) WakeAt(kind queue.Kind, key string, at time.Time) {
+	tx.wakes = append(tx.wakes, queue.Wake{Lane: queue.Lane{Kind: kind, Key: key}, At: at})
+}
+
+// locking holds the rows that a query returns until the transaction ends. SQLite has one writer anyway.
+func (tx *Tx) locking() *gorm.DB {
+	return tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE"})
+}
+
+// insertNew inserts row unless its key is taken, and reports which.
+func (tx *Tx) insertNew(row any) (bool, error) {
+	result := tx.db.Clauses(clause.OnConflict{DoNothing: true}).Create(row)
+	return result.RowsAffected > 0, result.Error
+}
+
+// upsert inserts row, or overwrites the one with its primary key.
+func (tx *Tx) upsert(row any) error {
+	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(row).Error
+}
+
+func one[T any](query *gorm.DB) (T, error) {
+	var row T
+	result := query.Limit(1).Find(&row)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return row, ErrNotFound
+	}
+	return row, result.Error
+}
+
+// orZero is one for rows whose absence means their zero value.
+func orZero[T any](query *gorm.DB) (T, error) {
+	var row T
+	err := query.Limit(1).Find(&row).Error
+	return row, err
+}
+
+func all[T any](query *gorm.DB) ([]T, error) {
+	var rows []T
+	err := query.Find(&rows).Error
+	return rows, err
+}
+
+func count(query *gorm.DB) (int, error) {
+	var n int64
+	err := query.Count(&n).Error
+	return int(n), err
+}
+
+// storable drops what PostgreSQL refuses in text: NUL and invalid UTF-8.
+func storable(texts ...*string) {
+	for _, text := range texts {
+		*text = strings.ReplaceAll(strings.ToValidUTF8(*text, "\uFFFD"), "\x00", "")
+	}
+}
+
+// batchSize keeps a statement's parameters well within both databases' limits.
+const batchSize = 200
