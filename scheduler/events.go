@@ -1,0 +1,92 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"errand/scheduler/schedule"
+	"errand/storage"
+)
+
+// longestChain bounds how many jobs may start one another in a row.
+const longestChain = 10
+
+// event is something that happened, for the jobs that listen to it.
+type event struct {
+	names   []string // as in Job.Listens
+	key     string   // the same if it is announced twice
+	data    string
+	chain   []string // the jobs whose runs led to it
+	visible func(storage.Person) bool
+}
+
+func eventName(topic schedule.Topic, jobID string) string {
+	if jobID == "" {
+		return string(topic)
+	}
+	return string(topic) + " of " + jobID
+}
+
+// announce starts each listening job whose owner may see the event, unless it is already in the chain.
+func announce(tx *storage.Tx, e event) error {
+	listeners, err := tx.JobsListeningTo(e.names...)
+	if err != nil {
+		return err
+	}
+	for _, listener := range listeners {
+		owner, err := tx.Person(listener.OwnerID)
+		if err != nil {
+			return err
+		}
+		if !e.visible(owner) {
+			continue
+		}
+		job, err := tx.LockJob(listener.ID)
+		if err != nil {
+			return err
+		}
+		if job.State != storage.Active {
+			continue
+		}
+		run := newRun(job, storage.ByEvent, "event "+e.key, tx.Now)
+		run.Data, run.Chain = e.data, strings.Join(e.chain, " ")
+		if slices.Contains(e.chain, job.ID) || len(e.chain) >= longestChain {
+			run.Finish(storage.Skipped, "Running it would have made a loop, or too long a chain.", tx.Now)
+			_, err = tx.AddRun(&run)
+		} else if err = trigger(tx, &job, run); errors.Is(err, ErrTooOften) {
+			run.Finish(storage.Missed, "Too many runs were waiting.", tx.Now)
+			_, err = tx.AddRun(&run)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func announceRun(tx *storage.Tx, job storage.Job, run storage.Run) error {
+	e := event{
+		names:   []string{eventName(schedule.JobFinished, job.ID)},
+		key:     fmt.Sprint("run ", run.ID),
+		data:    strings.TrimSpace(fmt.Sprintf("A run of the job %q finished as %s. %s\n\n%s", job.Name, run.State, run.Reason, run.Report)),
+		chain:   append(strings.Fields(run.Chain), job.ID),
+		visible: func(person storage.Person) bool { return May(person, job, Read) },
+	}
+	if run.State == storage.Reported {
+		e.names = append(e.names, eventName(schedule.JobReported, job.ID))
+	}
+	return announce(tx, e)
+}
+
+func announceReview(tx *storage.Tx, topic schedule.Topic, job storage.Job, proposal storage.Proposal, what string) error {
+	return announce(tx, event{
+		names: []string{eventName(topic, "")},
+		key:   fmt.Sprint("proposal ", proposal.ID, " ", what),
+		data:  fmt.Sprintf("Review %s: a proposal for the job %q (%s). %s", what, job.Name, job.ID, proposal.Reason),
+		visible: func(person storage.Person) bool {
+			return May(person, job, Edit) || proposal.NeedsAdmin && person.Role.AtLeast(storage.Admin)
+		},
+	})
+}

@@ -1,0 +1,179 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"errand/configs"
+	"errand/storage"
+	"errand/storage/queue"
+)
+
+// A job is paused by this many failures in a row.
+const (
+	mostRefusals = 3
+	mostErrors   = 5
+)
+
+// countFailure tells of the first failure in a row, and of the one that pauses the job.
+func countFailure(tx *storage.Tx, job *storage.Job, run storage.Run, failure *Failure) error {
+	streak, limit := &job.Errors, mostErrors
+	if failure.Refusal {
+		streak, limit = &job.Refusals, mostRefusals
+	}
+	*streak++
+	notice := Notice{Job: brief(*job), Reason: failure.Reason, Remedy: failure.Remedy, Count: *streak}
+	pauses := *streak >= limit && job.State == storage.Active && !job.Once
+
+	switch {
+	case failure.Shared && run.Final && job.Once && job.State == storage.Ended && *streak < limit:
+		// A wake-up has no next time, so it waits for the outage to end.
+		return joinOutage(tx, job, notice, true, false)
+	case failure.Shared && !job.Once && run.Cause != storage.ByHand:
+		return joinOutage(tx, job, notice, pauses, pauses)
+	case pauses:
+		halt(job, storage.Paused, failure.Reason)
+		notice.Kind = JobGivenUp
+	case job.Warned && run.Cause != storage.ByHand:
+		return nil
+	default:
+		job.Warned, notice.Kind = true, JobFailing
+	}
+	return alertOwner(tx, *job, notice)
+}
+
+// joinOutage tells a person once for all their jobs that they fail, and once that they are paused.
+func joinOutage(tx *storage.Tx, job *storage.Job, notice Notice, hold, tellOfPause bool) error {
+	owner, err := tx.LockPerson(job.OwnerID)
+	if err != nil {
+		return err
+	}
+	if hold {
+		halt(job, storage.Paused, notice.Reason)
+		job.Held = true
+		tx.WakeAt(probeLane, "provider", tx.Now.Add(firstProbe))
+	}
+	switch {
+	case tellOfPause && owner.Outage < storage.ToldOfPause:
+		owner.Outage, notice.Kind = storage.ToldOfPause, OutagePaused
+	case owner.Outage == storage.NoOutage:
+		owner.Outage, notice.Kind = storage.ToldOfOutage, OutageBegan
+	default:
+		return nil
+	}
+	if err := tx.SavePerson(&owner); err != nil {
+		return err
+	}
+	return alertOwner(tx, *job, notice)
+}
+
+// countSuccess clears a job's failures, and tells of the recovery if their start was told.
+func countSuccess(tx *storage.Tx, job *storage.Job, modelAnswered bool) error {
+	warned := job.Warned
+	job.Errors, job.Refusals, job.Warned = 0, 0, false
+	if warned && !job.Once {
+		if err := tellOwner(tx, *job, Notice{Kind: JobRecovered, Job: brief(*job)}); err != nil {
+			return err
+		}
+	}
+	if !modelAnswered {
+		return nil
+	}
+	owner, err := tx.Person(job.OwnerID)
+	if err != nil || owner.Outage == storage.NoOutage {
+		return err
+	}
+	if job.Held {
+		if err := release(job, tx.Now); err != nil {
+			return err
+		}
+	}
+	return endOutage(tx, owner.ID, platformOf(job.Home), job.ID)
+}
+
+// endOutage resumes a person's held jobs, less one that the caller has in hand, and tells them once.
+func endOutage(tx *storage.Tx, personID int64, platform, except string) error {
+	person, err := tx.LockPerson(personID)
+	if err != nil || person.Outage == storage.NoOutage {
+		return err
+	}
+	jobs, err := tx.LockHeldJobs(personID, except)
+	if err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		if err := errors.Join(release(&job, tx.Now), tx.SaveProgress(&job)); err != nil {
+			return err
+		}
+		platform = platformOf(job.Home)
+	}
+	person.Outage = storage.NoOutage
+	if err := tx.SavePerson(&person); err != nil {
+		return err
+	}
+	return tellPerson(tx, personID, platform, Notice{Kind: OutageEnded, Count: len(jobs)})
+}
+
+// release resumes a held job. A wake-up keeps its count, so one that only ever fails does end.
+func release(job *storage.Job, now time.Time) error {
+	if !job.Once {
+		job.Errors, job.Refusals = 0, 0
+	}
+	err := start(job, now)
+	if errors.Is(err, errNoTimesLeft) {
+		halt(job, storage.Ended, "It reached its end while it was paused.")
+		return nil
+	}
+	return err
+}
+
+// The probe lane asks the provider, less and less often, while jobs are held for it.
+const (
+	probeLane    queue.Kind = "probe"
+	firstProbe              = time.Minute
+	longestProbe            = 15 * time.Minute
+)
+
+// probeState belongs to the probe lane, which one goroutine drains at a time.
+type probeState struct {
+	pause    time.Duration
+	next     time.Time
+	settings *configs.Settings // other settings are worth a try at once
+}
+
+func (s *Service) probeProvider(ctx context.Context, _ queue.Work) (time.Time, error) {
+	tx := s.Store.Read(ctx)
+	people, err := tx.PeopleInOutage()
+	if err != nil || len(people) == 0 {
+		s.probe = probeState{}
+		return time.Time{}, err
+	}
+	if s.probe.settings == s.Settings.Get() && tx.Now.Before(s.probe.next) {
+		return s.probe.next, nil
+	}
+	if s.Runner.Probe(ctx) != nil {
+		pause := min(2*max(s.probe.pause, firstProbe), longestProbe)
+		s.probe = probeState{pause: pause, next: tx.Now.Add(pause), settings: s.Settings.Get()}
+		return s.probe.next, nil //nolint:nilerr // a provider that is still away is no fault of this lane
+	}
+	s.probe = probeState{}
+	defer s.poke()
+	for _, person := range people {
+		if err := s.Store.Write(ctx, func(tx *storage.Tx) error { return endOutage(tx, person.ID, "", "") }); err != nil {
+			return time.Time{}, err
+		}
+	}
+	return time.Time{}, nil
+}
+
+// ProbeNow asks the provider at once whether held jobs can resume, as after a change of settings.
+func (s *Service) ProbeNow(ctx context.Context) error {
+	return s.Store.Write(ctx, func(tx *storage.Tx) error {
+		people, err := tx.PeopleInOutage()
+		if len(people) > 0 {
+			tx.Wake(probeLane, "provider")
+		}
+		return err
+	})
+}

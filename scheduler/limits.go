@@ -1,0 +1,99 @@
+package scheduler
+
+import (
+	"strings"
+	"time"
+
+	"errand/scheduler/schedule"
+	"errand/storage"
+)
+
+// shortestRepeat keeps a member's unanswered reminder from flooding a chat.
+const shortestRepeat = time.Minute
+
+// checkLimits refuses a job that would take its owner past a limit. The instance's owner has none.
+func (s *Service) checkLimits(tx *storage.Tx, job storage.Job) error {
+	owner, err := tx.LockPerson(job.OwnerID)
+	if err != nil || owner.Role == storage.Owner {
+		return err
+	}
+	limits := s.Settings.Get().Limits
+	t, err := timingOf(job)
+	if err != nil {
+		return err
+	}
+	if job.Spec.Kind() != storage.Reminder {
+		if gap := t.ShortestGap(); gap > 0 && gap < limits.MinInterval {
+			return refuse("schedule", "This would run %s apart. The limit for tasks and watches is at least %s between runs, as in \"every %[2]s\".",
+				duration(gap), duration(limits.MinInterval))
+		}
+	} else if pause, _ := repeatPause(job.Spec); pause < shortestRepeat {
+		return refuse("repeatEvery", "The limit is at least %s between repeats.", duration(shortestRepeat))
+	}
+	others, err := tx.CountJobs(job.OwnerID, job.ID)
+	switch {
+	case err != nil:
+		return err
+	case job.Once && others.Wakeups >= limits.Wakeups:
+		return refuse("", "The limit is %s a person. Remove one first.", Plural(limits.Wakeups, "pending wake-up"))
+	case !job.Once && others.Recurring >= limits.Jobs:
+		return refuse("", "The limit is %s a person, paused ones included. Remove one first.", Plural(limits.Jobs, "recurring job"))
+	case !job.Once && job.State == storage.Active && others.Active >= limits.ActiveJobs:
+		return refuse("", "The limit is %s a person. Pause or remove one first.", Plural(limits.ActiveJobs, "active recurring job"))
+	}
+	return nil
+}
+
+// checkAuthority refuses what the caller may not put in a spec.
+func checkAuthority(tx *storage.Tx, caller Caller, job storage.Job, old storage.Spec) error {
+	spec := job.Spec
+	switch {
+	case addsCheck(old, spec) && !caller.Admin():
+		return refuse("check", "Only an admin can give a job a check command.")
+	case spec.Scope != old.Scope && !caller.Admin():
+		return refuse("scope", "Only an admin can make an instance job.")
+	case spec.Scope != old.Scope && job.OwnerID != caller.Person.ID:
+		return refuse("scope", "Only the admin who made an instance job can make it personal.")
+	case spec.Schedule == old.Schedule || job.Listens == "":
+		return nil
+	}
+	t, err := timingOf(job)
+	if err != nil {
+		return err
+	}
+	topic, sourceID := t.Trigger()
+	switch {
+	case topic == schedule.FileAdded:
+		return refuse("schedule", "This version of Errand keeps no files, so that event would never come.")
+	case sourceID == "":
+		return nil
+	}
+	source, err := findJob(tx, caller, sourceID, Read)
+	if err != nil || source.ID != sourceID {
+		return refuse("schedule", "There is no job %s whose results you may read.", sourceID)
+	}
+	return checkNoLoop(tx, job, source)
+}
+
+// checkNoLoop follows a chain of event triggers back from source.
+func checkNoLoop(tx *storage.Tx, job, source storage.Job) (err error) {
+	for range longestChain {
+		if source.ID == job.ID {
+			return refuse("schedule", "These jobs would start each other in a loop.")
+		}
+		_, earlier, _ := strings.Cut(source.Listens, " of ")
+		if earlier == "" {
+			return nil
+		}
+		if source, err = tx.Job(earlier); err != nil {
+			return err
+		}
+	}
+	return refuse("schedule", "The limit is %d jobs in a chain.", longestChain)
+}
+
+// duration writes "15m" where Go would write "15m0s".
+func duration(d time.Duration) string {
+	text := strings.Replace(d.String(), "m0s", "m", 1)
+	return strings.Replace(text, "h0m", "h", 1)
+}

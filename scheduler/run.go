@@ -1,0 +1,159 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"errand/storage"
+	"errand/storage/queue"
+)
+
+const (
+	reminderSlots = 16
+	watchSlots    = 64
+	// mostStarts ends a run that keeps taking its node down with it.
+	mostStarts = 20
+	// cancelCheck is how often a run in hand looks whether it was cancelled.
+	cancelCheck = time.Second
+)
+
+// HandleRuns has the store's queue carry out runs once it is started.
+func (s *Service) HandleRuns() {
+	s.Store.Queue.Handle(runLane(storage.Reminder), reminderSlots, s.runsOf(storage.Reminder))
+	s.Store.Queue.Handle(runLane(storage.Task), s.Settings.Get().Model.Concurrency, s.runsOf(storage.Task))
+	s.Store.Queue.Handle(runLane(storage.Watch), watchSlots, s.runsOf(storage.Watch))
+	s.Store.Queue.Handle(probeLane, 1, s.probeProvider)
+}
+
+// runsOf drains one job's runs, one at a time, so that a job never overlaps itself.
+func (s *Service) runsOf(kind storage.Kind) queue.Handler {
+	return func(ctx context.Context, work queue.Work) (time.Time, error) {
+		for {
+			tx := s.Store.Read(ctx)
+			run, err := tx.NextRun(work.Key, kind)
+			switch {
+			case errors.Is(err, storage.ErrNotFound):
+				return time.Time{}, nil
+			case err != nil:
+				return time.Time{}, err
+			case run.NotBefore.After(tx.Now):
+				return run.NotBefore, nil
+			}
+			if err := s.execute(ctx, run); err != nil {
+				return time.Time{}, err
+			}
+		}
+	}
+}
+
+// outcome is the end of one attempt, ready to be stored.
+type outcome struct {
+	Result
+	quietReason string
+	change      string
+	memory      *storage.Memory // nil if it has not moved
+	failure     *Failure
+}
+
+func (s *Service) execute(ctx context.Context, run storage.Run) error {
+	tx := s.Store.Read(ctx)
+	job, err := tx.Job(run.JobID)
+	if err != nil {
+		return err
+	}
+	run.Revision, run.Timezone, run.StartedAt = job.Revision, job.Spec.Timezone, &tx.Now
+	run.Attempts++
+
+	var end outcome
+	if job.Kind == storage.Reminder {
+		end.Report = job.Spec.Message
+	} else {
+		run.State, run.Reason = storage.Running, ""
+		var open bool
+		err := s.Store.Write(ctx, func(tx *storage.Tx) (err error) { open, err = tx.SaveOpenRun(&run); return err })
+		if err != nil || !open {
+			return err
+		}
+		if end, err = s.attempt(ctx, job, run); err != nil {
+			return err
+		}
+	}
+	return s.Store.Persist(ctx, func(tx *storage.Tx) error { return s.settle(tx, job.Spec, run, end) })
+}
+
+// attempt does a run's work under its time limit. An error means that the run is still to be done.
+func (s *Service) attempt(ctx context.Context, job storage.Job, run storage.Run) (end outcome, err error) {
+	if run.Attempts > mostStarts {
+		return outcome{failure: &Failure{Reason: fmt.Sprintf("It was interrupted %d times.", mostStarts)}}, nil
+	}
+	limit := s.Settings.Get().Limits.RunTime
+	runCtx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	go s.watchForCancel(runCtx, run.ID, cancel)
+
+	err = guarded(func() error { return s.perform(runCtx, job, run, &end) })
+	failure, known := errors.AsType[*Failure](err)
+	switch {
+	case err == nil:
+		return end, nil
+	case ctx.Err() != nil:
+		return end, ctx.Err()
+	case runCtx.Err() != nil: // if it was cancelled, settling finds the run closed
+		failure = &Failure{Reason: "It did not finish within the time limit of " + duration(limit) + "."}
+	case !known:
+		s.Logger.Error("a run failed", "job", job.ID, "run", run.ID, "error", err)
+		failure = &Failure{Reason: "Errand met a fault of its own. Its log has the details.", Temporary: true}
+	}
+	return outcome{Result: Result{Usage: end.Usage}, change: end.change, failure: failure}, nil
+}
+
+// guarded makes a panic the failure of one run, which counts toward pausing its job.
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+// watchForCancel ends a run's work when its row is closed, from whichever node.
+func (s *Service) watchForCancel(ctx context.Context, runID int64, cancel func()) {
+	ticker := time.NewTicker(cancelCheck)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			if open, err := s.Store.Read(ctx).RunIsOpen(runID); err == nil && !open {
+				cancel()
+			}
+		}
+	}
+}
+
+// CancelRun ends a run that is queued or running. It reports nothing.
+func (s *Service) CancelRun(ctx context.Context, caller Caller, runID int64) (Notice, error) {
+	return s.commit(ctx, caller, func(tx *storage.Tx) (Notice, error) {
+		run, err := findRun(tx, runID)
+		if err != nil {
+			return Notice{}, err
+		}
+		job, err := lockJob(tx, caller, run.JobID, Manage)
+		if err != nil {
+			return Notice{}, err
+		}
+		run.Finish(storage.Cancelled, "Cancelled by "+caller.name()+".", tx.Now)
+		if open, err := tx.SaveOpenRun(&run); err != nil {
+			return Notice{}, err
+		} else if !open {
+			return Notice{}, refuse("", "That run has already finished.")
+		}
+		tx.Wake(runLane(run.Kind), job.ID) // the runs behind it need not wait for its retry
+		return receiptFor(tx, caller, job, RunCancelled)
+	})
+}
