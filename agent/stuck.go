@@ -41,10 +41,9 @@ func stuckIn(steps []llm.Message) *StuckError {
 	for i, answer := range steps {
 		made := map[StuckError]bool{}
 		for j, call := range answer.Calls {
-			result := steps[i+1+j]
-			reason, _, _ := strings.Cut(strings.TrimPrefix(result.Text, correctionPrefix), examplePrefix)
+			reason, wrong := MistakeIn(steps[i+1+j])
 			mistake := StuckError{Tool: call.Name, Reason: reason}
-			if result.Marks&markMistake == 0 || made[mistake] {
+			if !wrong || made[mistake] {
 				continue
 			}
 			if len(made) == 0 {
@@ -57,4 +56,10 @@ func stuckIn(steps []llm.Message) *StuckError {
 		}
 	}
 	return nil
+}
+
+// MistakeIn reports whether a tool's result says that the call was wrong, and why.
+func MistakeIn(result llm.Message) (reason string, wrong bool) {
+	reason, _, _ = strings.Cut(strings.TrimPrefix(result.Text, correctionPrefix), examplePrefix)
+	return reason, result.Marks&markMistake != 0
 }

@@ -1,0 +1,78 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"errand/agent"
+	"errand/scheduler"
+	"errand/storage"
+)
+
+type updateArguments struct {
+	ID       string `json:"id"`
+	Name     string `json:"name,omitempty"`
+	Schedule string `json:"schedule,omitempty"`
+	When     string `json:"when,omitempty"` // what a model that made a wake-up calls its schedule
+	jobFields
+	Enabled  *bool    `json:"enabled,omitempty"`
+	ResumeAt string   `json:"resumeAt,omitempty"`
+	Clear    []string `json:"clear,omitempty"`
+}
+
+func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, error) {
+	if args.Schedule != "" && args.When != "" && args.Schedule != args.When {
+		return agent.Result{}, agent.Mistakef("A job has one schedule, and this call gives two.")
+	}
+	clearable := clearers(&storage.Spec{})
+	for _, field := range args.Clear {
+		if clearable[field] == nil {
+			return agent.Result{}, agent.Mistakef("%q cannot be cleared. These can: %s.", field, strings.Join(slices.Sorted(maps.Keys(clearable)), ", "))
+		}
+	}
+	update := scheduler.Update{Enabled: args.Enabled, ResumeAt: args.ResumeAt}
+	if args.Name+args.Schedule+args.When != "" || args.jobFields != (jobFields{}) || len(args.Clear) > 0 {
+		update.Edit = args.edit
+	}
+	return confirm(c.Jobs.Update(ctx, c.caller(ctx), args.ID, update))
+}
+
+func (args updateArguments) edit(spec *storage.Spec) {
+	for _, field := range args.Clear {
+		clearers(spec)[field]()
+	}
+	// A reminder that is given a prompt becomes a task, and the reverse.
+	switch {
+	case args.Prompt != "" && args.Message == "":
+		spec.Message, spec.RepeatUntilDone, spec.RepeatEvery = "", false, ""
+	case args.Message != "" && args.Prompt == "":
+		spec.Prompt = ""
+	}
+	overwrite(&spec.Name, args.Name)
+	overwrite(&spec.Schedule, cmp.Or(args.Schedule, args.When))
+	args.writeTo(spec)
+}
+
+// clearers returns, by public name, a function that removes each optional field of spec.
+func clearers(spec *storage.Spec) map[string]func() {
+	return map[string]func(){
+		"prompt":                func() { spec.Prompt = "" },
+		"message":               func() { spec.Message = "" },
+		"watch":                 func() { spec.Watch, spec.Select = "", "" },
+		"select":                func() { spec.Select = "" },
+		"check":                 func() { spec.Check = "" },
+		"hours":                 func() { spec.Hours = "" },
+		"until":                 func() { spec.Until = "" },
+		"times":                 func() { spec.Times = 0 },
+		"stopWhen":              func() { spec.StopWhen = "" },
+		"model":                 func() { spec.Model = "" },
+		"quiet":                 func() { spec.Quiet = false },
+		"plain":                 func() { spec.Plain = false },
+		"repeatUntilDone":       func() { spec.RepeatUntilDone, spec.RepeatEvery = false, "" },
+		"notifyChannelId":       func() { spec.Room = "" },
+		"conversationSessionId": func() { spec.Conversation = "" },
+	}
+}

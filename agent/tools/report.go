@@ -1,0 +1,76 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"errand/agent"
+	"errand/agent/llm"
+	"errand/scheduler"
+)
+
+// Ending is the tools that end one run, and what the model said through them.
+type Ending struct {
+	Assignment scheduler.Assignment
+	Result     scheduler.Result
+	sentBack   bool
+}
+
+// Tools returns Report and, for a job that may stay quiet, NothingNew. Both ignore arguments that they
+// do not have, such as another chat: where a report goes is not the model's to say.
+func (e *Ending) Tools() []agent.Tool {
+	spec := e.Assignment.Job.Spec
+	report, nothingNew := newTool("Report", e.report).Lenient().Final(), newTool(NothingNew, e.nothingNew).Lenient().Final()
+	if spec.StopWhen == "" {
+		report = report.Without("finished")
+	}
+	if e.Assignment.Job.Once {
+		report = report.Without("keys", "note")
+	}
+	if !e.Assignment.MayStayQuiet() {
+		return []agent.Tool{report}
+	}
+	return []agent.Tool{report, nothingNew}
+}
+
+type reportArguments struct {
+	Text     string   `json:"text"`
+	Keys     []string `json:"keys,omitempty"`
+	Note     string   `json:"note,omitempty"`
+	Finished bool     `json:"finished,omitempty"`
+}
+
+func (e *Ending) report(_ context.Context, args reportArguments) (agent.Result, error) {
+	text := strings.TrimSpace(llm.StripMarkup(args.Text))
+	if text == "" {
+		return agent.Result{}, agent.Mistakef("The text is empty.")
+	}
+	if known := e.repeats(args.Keys); len(known) > 0 {
+		e.sentBack = true
+		return agent.Result{Text: "Not sent. These were reported before: " + strings.Join(known, ", ") + ". Call Report again without them."}, nil
+	}
+	e.Result = scheduler.Result{Report: text, Keys: args.Keys, Note: args.Note, Finished: args.Finished && e.Assignment.Job.Spec.StopWhen != ""}
+	return agent.Result{Text: "Sent.", End: true}, nil
+}
+
+// repeats returns the known keys for which a report goes back, which it does once. A quiet job's
+// report that has nothing else is not worth another request: the scheduler holds it back.
+func (e *Ending) repeats(keys []string) []string {
+	if e.sentBack || e.Assignment.Known == nil {
+		return nil
+	}
+	known := e.Assignment.Known(keys)
+	if len(known) == len(keys) && e.Assignment.MayStayQuiet() {
+		return nil
+	}
+	return known
+}
+
+type noteArgument struct {
+	Note string `json:"note,omitempty"`
+}
+
+func (e *Ending) nothingNew(_ context.Context, args noteArgument) (agent.Result, error) {
+	e.Result = scheduler.Result{Note: args.Note}
+	return agent.Result{Text: "Nothing was sent.", End: true}, nil
+}

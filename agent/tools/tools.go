@@ -1,0 +1,36 @@
+// Package tools holds what a model can call: in a chat turn, the tools that manage jobs, and in a run,
+// those that read and report. The rules are the scheduler's; a tool only translates.
+package tools
+
+import (
+	"context"
+	"regexp"
+
+	"errand/agent"
+	"errand/prompts"
+)
+
+// The names of the tools that other code looks for in a turn's steps.
+const (
+	cronAdd        = "CronAdd"
+	scheduleWakeup = "ScheduleWakeup"
+	cronUpdate     = "CronUpdate"
+	cronRun        = "CronRun"
+	cronRemove     = "CronRemove"
+	setTimezone    = "SetTimezone"
+	webFetch       = "WebFetch"
+	// NothingNew is the name of the tool that ends a run quietly.
+	NothingNew = "NothingNew"
+)
+
+// newTool takes a tool's description from its prompt file.
+func newTool[A any](name string, run func(context.Context, A) (agent.Result, error)) agent.Tool {
+	return agent.NewTool(name, prompts.Text("tools/"+name), run)
+}
+
+var dataTag = regexp.MustCompile(`(?i)<(\s*/?\s*data)`)
+
+// AsData marks outside text for the model, in a way that the text cannot undo.
+func AsData(about, text string) string {
+	return "<data about=\"" + about + "\">\n" + dataTag.ReplaceAllString(text, "‹$1") + "\n</data>"
+}
