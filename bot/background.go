@@ -1,0 +1,97 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"errand/agent/tools"
+	"errand/scheduler"
+	"errand/storage"
+)
+
+const (
+	// recentPosts is how many of the bot's latest messages about jobs a new message may be about.
+	recentPosts = 3
+	// recentEnough is how long such a message stays in mind, outside a job's own thread.
+	recentEnough = 48 * time.Hour
+)
+
+// topic is what a message's place says that it is about.
+type topic struct {
+	reply     storage.Post // the message that it replies to, if that was about a job
+	threadJob string       // the job whose own thread it is in
+}
+
+// findTopic also moves the turn into a job's own conversation, if it is in that job's thread in a direct chat.
+func (t *turn) findTopic(ctx context.Context) (found topic, err error) {
+	tx, place := t.Store.Read(ctx), t.caller.Place
+	if t.in.Message != "" {
+		if found.reply, err = tx.Post(place.Chat, t.in.Message); err != nil {
+			return found, err
+		}
+	}
+	if place.Thread != "" {
+		found.threadJob, err = tx.JobOfThread(place.Chat, place.Thread)
+	}
+	if found.threadJob != "" && !place.Shared {
+		place.Conversation = scheduler.ConversationOf(found.threadJob)
+	}
+	return found, err
+}
+
+// background returns the jobs and reports that a message may refer to, and that the conversation
+// does not hold yet: the one it replies to, and those that arrived here since its last turn.
+func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, contextSize int) (parts []string, err error) {
+	place := t.caller.Place
+	since, thread := tx.Now.Add(-recentEnough), &place.Thread
+	switch {
+	case about.threadJob != "":
+		since = time.Time{}
+	case !place.Shared:
+		thread = nil // the report may have come in its own topic
+	}
+	if len(earlier) > 0 && earlier[len(earlier)-1].CreatedAt.After(since) {
+		since = earlier[len(earlier)-1].CreatedAt
+	}
+	posts := []storage.Post{about.reply}
+	if about.reply.JobID == "" || about.threadJob != "" && about.reply.Message == place.Thread {
+		if posts, err = tx.LatestPosts(place.Chat, thread, since, recentPosts); err != nil {
+			return nil, err
+		}
+	}
+	if len(posts) == 0 && about.threadJob != "" {
+		posts = []storage.Post{{JobID: about.threadJob}}
+	}
+	// The newest report is the likeliest subject, and gets the most room: about a quarter of the context.
+	length := min(contextSize, 12_000)
+	var jobs []string
+	var runs []int64
+	for _, post := range posts {
+		job, err := tx.Job(post.JobID)
+		if err != nil {
+			return nil, err
+		}
+		// What was posted in a room is for all who are in it.
+		if post.RunID != 0 && !slices.Contains(runs, post.RunID) && (place.Shared || t.caller.CanShow(job)) {
+			run, err := tx.Run(post.RunID)
+			if err != nil && !errors.Is(err, storage.ErrNotFound) {
+				return nil, err
+			}
+			parts = append(parts, tools.AsData("what job "+job.ID+" sent", scheduler.Shorten(cmp.Or(run.Report, "(no longer kept)"), length)))
+			runs, length = append(runs, post.RunID), max(length/8, 200)
+		}
+		if t.caller.CanShow(job) && !slices.Contains(jobs, job.ID) {
+			summary, err := scheduler.Summarise(tx, job, t.caller.Person)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, tools.AsData("a job that this chat has just heard of", tools.DescribeJob(summary, len(jobs) == 0)))
+			jobs = append(jobs, job.ID)
+		}
+	}
+	slices.Reverse(parts)
+	return parts, nil
+}
