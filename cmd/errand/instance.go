@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"errand/agent/models"
+	"errand/agent/runner"
+	"errand/bot"
+	"errand/configs"
+	"errand/scheduler"
+	"errand/scheduler/fetch"
+	"errand/storage"
+)
+
+// instance is an installation, opened: what the service and the other commands share.
+type instance struct {
+	*process
+	settings  *configs.Live
+	log       *slog.Logger
+	store     *storage.Store
+	platforms *bot.Platforms
+	models    *models.Models
+	fetcher   func() *fetch.Client
+	jobs      *scheduler.Service
+}
+
+// withInstance opens the installation for the length of a command.
+func withInstance(p *process, command func(*instance) error) error {
+	in, err := openInstance(p)
+	if err != nil {
+		return err
+	}
+	return errors.Join(command(in), in.store.Close())
+}
+
+func openInstance(p *process) (*instance, error) {
+	settings, err := configs.Parse(p.environment)
+	if err != nil {
+		return nil, err
+	}
+	in := &instance{process: p, settings: configs.NewLive(settings), platforms: &bot.Platforms{}}
+	in.log = slog.New(slog.NewTextHandler(scrubber{p.stderr, in.settings}, &slog.HandlerOptions{Level: settings.LogLevel}))
+	in.store, err = storage.Open(p.ctx, storage.Options{DataDir: settings.DataDir, DatabaseURL: settings.DatabaseURL, Now: p.now, Logger: in.log})
+	if err != nil {
+		return nil, errors.New(in.settings.Scrub(err.Error()))
+	}
+	in.models = models.New(in.settings)
+	in.fetcher = configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow) }, in.newFetcher)
+	in.jobs = scheduler.New(scheduler.Options{Store: in.store, Settings: in.settings, Rooms: in.platforms, Fetcher: in.fetcher, Logger: in.log,
+		Runner: &runner.Runner{Models: in.models, Settings: in.settings, Fetcher: in.fetcher}})
+	return in, nil
+}
+
+func (in *instance) newFetcher(settings *configs.Settings) *fetch.Client {
+	config := fetch.Config{Allow: settings.FetchAllow, HostGap: time.Second}
+	if in.unpaced {
+		config.HostGap = 0
+	}
+	return fetch.New(config)
+}
+
+// scrubber keeps secrets out of the log, whichever library quotes them. The logger writes whole lines.
+type scrubber struct {
+	out      io.Writer
+	settings *configs.Live
+}
+
+func (s scrubber) Write(line []byte) (int, error) {
+	_, err := io.WriteString(s.out, s.settings.Scrub(string(line)))
+	return len(line), err
+}

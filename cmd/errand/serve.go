@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"errand/bot"
+	"errand/bot/hooks"
+)
+
+const (
+	// stopGrace is how long work in hand may take at a stop. What is left resumes at the next start.
+	stopGrace = 10 * time.Second
+
+	housekeepingDelay    = time.Minute
+	housekeepingInterval = 6 * time.Hour
+)
+
+type serveCommand struct{}
+
+func (serveCommand) Run(p *process) error {
+	return withInstance(p, func(in *instance) error {
+		service, err := startService(in)
+		if err != nil {
+			return err
+		}
+		<-p.ctx.Done()
+		in.log.Info("stopping")
+		return service.stop(stopGrace)
+	})
+}
+
+// service is a serving instance.
+type service struct {
+	*instance
+	bot      *bot.Bot
+	address  string // where it listens
+	server   *http.Server
+	fronts   *frontEnds
+	cancel   context.CancelFunc
+	routines sync.WaitGroup
+}
+
+// startService returns once /healthz would answer 200. A platform or model that is down does not hold it up.
+func startService(in *instance) (*service, error) {
+	if err := in.store.LockForServing(); err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", in.settings.Get().Listen)
+	if err != nil {
+		return nil, fmt.Errorf("ERRAND_LISTEN: %w", err)
+	}
+	ctx, cancel := context.WithCancel(in.ctx)
+	s := &service{instance: in, address: listener.Addr().String(), cancel: cancel}
+	s.bot = bot.New(bot.Options{Store: in.store, Settings: in.settings, Jobs: in.jobs, Models: in.models, Fetcher: in.fetcher, Platforms: in.platforms, Logger: in.log})
+	s.fronts = &frontEnds{service: s}
+	s.server = &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	in.jobs.HandleRuns()
+
+	if err := s.begin(ctx); err != nil {
+		return nil, errors.Join(err, listener.Close(), s.stop(0))
+	}
+	s.routines.Go(func() { in.jobs.KeepTime(ctx) })
+	s.routines.Go(func() { s.keepHouse(ctx) })
+	s.routines.Go(func() {
+		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			in.log.Error("the HTTP server stopped", "error", err)
+		}
+	})
+	in.log.Info("serving", "address", s.address)
+	return s, nil
+}
+
+func (s *service) begin(ctx context.Context) error {
+	owner, err := s.jobs.Enrol(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.fronts.connect(ctx); err != nil {
+		return err
+	}
+	if err := s.store.Queue.Start(ctx); err != nil {
+		return err
+	}
+	s.fronts.listen(ctx)
+	return errors.Join(s.jobs.ProbeNow(ctx), s.offerClaim(ctx, owner))
+}
+
+func (s *service) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
+		if err := s.store.Ping(r.Context()); err != nil {
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	mux.Handle(hooks.Pattern, hooks.Handler(s.jobs, s.log))
+	mux.Handle("/slack/", s.fronts)
+	return mux
+}
+
+// keepHouse prunes old history and looks for people who have left, on one node at a time.
+func (s *service) keepHouse(ctx context.Context) {
+	for pause := housekeepingDelay; ; pause = housekeepingInterval {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		err := s.store.Queue.Alone(ctx, "housekeeping", func(ctx context.Context) error {
+			retention := s.settings.Get().Retention
+			return errors.Join(s.store.Prune(ctx, retention.QuietDays, retention.ReportDays), s.bot.CheckDirectory(ctx, s.platforms.Named("slack")))
+		})
+		if err != nil && ctx.Err() == nil {
+			s.log.Warn("housekeeping failed", "error", err)
+		}
+	}
+}
+
+// stop takes nothing new, and gives the work in hand some time to finish.
+func (s *service) stop(grace time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	s.cancel()
+	if s.server.Shutdown(ctx) != nil {
+		_ = s.server.Close()
+	}
+	s.routines.Wait()
+	return s.store.Queue.Stop(ctx)
+}
