@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -82,14 +81,14 @@ func (c *Client) ask(ctx context.Context, limit time.Duration, jar http.CookieJa
 	case answer.ContentLength > maxBody:
 		return nil, "", tooLarge(host)
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(answer.ContentLength, 0)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(answer.Body, maxBody+1)); err != nil {
+	body, err := io.ReadAll(io.LimitReader(answer.Body, maxBody+1))
+	if err != nil {
 		return nil, "", c.transportError(ctx, host, err)
 	}
-	if body.Len() > maxBody {
+	if len(body) > maxBody {
 		return nil, "", tooLarge(host)
 	}
-	return newResponse(target, answer.Header, body.Bytes()), "", nil
+	return newResponse(target, answer.Header, body), "", nil
 }
 
 func newRequest(target *url.URL, known Validators, cookies []*http.Cookie) *http.Request {

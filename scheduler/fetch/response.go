@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"mime"
@@ -55,9 +56,10 @@ func (r *Response) Text() string {
 	text := r.Body
 	// The library guesses from the first kilobyte only, so its guess yields to a body that is all UTF-8.
 	if encoding, name, declared := charset.DetermineEncoding(text, r.contentType); declared && name != "utf-8" || !utf8.Valid(text) {
-		text, _ = encoding.NewDecoder().Bytes(text) // decoders replace what they cannot read
+		text, _ = encoding.NewDecoder().Bytes(text)      // decoders replace what they cannot read
+		text = bytes.ToValidUTF8(text, []byte("\uFFFD")) // except the one for a guess of UTF-8
 	}
-	return strings.TrimPrefix(strings.ReplaceAll(strings.ToValidUTF8(string(text), "\uFFFD"), "\x00", ""), "\uFEFF")
+	return strings.TrimPrefix(strings.ReplaceAll(string(text), "\x00", ""), "\uFEFF")
 }
 
 func withoutUser(address *url.URL) string {

@@ -35,7 +35,7 @@ func parseTyped(typed string) (*url.URL, error) {
 	if !hasScheme(text) {
 		text = "https://" + strings.TrimPrefix(text, "//")
 	}
-	address, err := url.Parse(text)
+	address, err := url.Parse(escapeLonePercents(text))
 	if err != nil {
 		return nil, Errorf("that is not a web address; give one such as https://example.com/page")
 	}
@@ -59,6 +59,17 @@ func unwrap(text string) string {
 		}
 	}
 	return text
+}
+
+// escapeLonePercents makes "50% off" parse, as it does in a browser.
+func escapeLonePercents(text string) string {
+	parts := strings.Split(text, "%")
+	for i, part := range parts[1:] {
+		if _, err := url.PathUnescape("%" + part[:min(len(part), 2)]); err != nil {
+			parts[i+1] = "25" + part
+		}
+	}
+	return strings.Join(parts, "%")
 }
 
 // hasScheme tells "mailto:a" and "http://a" from "example.com:8080" and "example.com/a:b".

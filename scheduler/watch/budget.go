@@ -9,28 +9,44 @@ import (
 	"errand/scheduler/fetch"
 )
 
-// What making sense of one source may cost. A few bytes of HTML or jq can ask for far more.
+// What making sense of one source may cost. A few bytes of HTML or jq can ask for far more. Go
+// counts memory only for the whole process, so that bound is generous.
 const (
 	maxWork       = 5 * time.Second
 	maxHeapGrowth = 512 << 20
-	heapPoll      = 20 * time.Millisecond
+	heapPoll      = time.Millisecond
 )
 
-// withinBudget returns a context that ends when the work has taken too much time or memory. Go
-// counts memory only for the whole process, so that bound is generous.
+// budget is a context, for one goroutine, that ends when its work has taken too much time or memory.
+// It measures whenever it is asked, since a watching goroutine falls behind a value that doubles.
+type budget struct {
+	context.Context
+	cancel    context.CancelFunc
+	heapLimit uint64
+	polled    time.Time
+}
+
 func withinBudget(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(ctx, maxWork)
-	watcher := time.AfterFunc(heapPoll, func() {
-		defer cancel()
-		ticker := time.NewTicker(heapPoll)
-		defer ticker.Stop()
-		for limit := heapSize() + maxHeapGrowth; ctx.Err() == nil && heapSize() < limit; {
-			<-ticker.C
-		}
-	})
-	return ctx, func() {
-		watcher.Stop()
-		cancel()
+	return &budget{ctx, cancel, heapSize() + maxHeapGrowth, time.Now()}, cancel
+}
+
+func (b *budget) Done() <-chan struct{} {
+	b.poll()
+	return b.Context.Done()
+}
+
+func (b *budget) Err() error {
+	b.poll()
+	return b.Context.Err()
+}
+
+func (b *budget) poll() {
+	if time.Since(b.polled) < heapPoll {
+		return
+	}
+	if b.polled = time.Now(); heapSize() > b.heapLimit {
+		b.cancel()
 	}
 }
 

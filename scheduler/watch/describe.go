@@ -106,13 +106,13 @@ func (d *describer) context(index int) string {
 	if index == 0 || index < len(d.now) && d.now[index].heading {
 		return ""
 	}
-	where := ""
+	var where strings.Builder
 	for _, text := range slices.Compact([]string{d.heading, d.now[index-1].text}) {
 		if text != "" {
-			where += escape(clip(text, maxContext)) + " › "
+			where.WriteString(escape(clip(text, maxContext)) + " › ")
 		}
 	}
-	return where
+	return where.String()
 }
 
 // edits shows a changed line as "Price **EUR49 → EUR39** with tax".

@@ -31,7 +31,12 @@ type feed struct {
 	doc *document
 }
 
-func parseFeed(doc *document) (feed, error) {
+func parseFeed(doc *document) (_ feed, err error) {
+	defer func() {
+		if recover() != nil { // as gofeed does on a JSON Feed with a null item
+			err = fetch.Errorf("the feed is broken: it has a malformed entry")
+		}
+	}()
 	var source io.Reader = strings.NewReader(doc.text)
 	// The parser obeys an XML declaration's encoding, so it gets either the bytes or no declaration.
 	if declaration, rest, ok := strings.Cut(doc.text, "?>"); ok && strings.HasPrefix(declaration, "<?xml ") {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxJSONOutput = 16 << 20
+	maxJSONOutput = 32 << 20
 	maxJSONDepth  = 200
 	maxPath       = 200
 )
@@ -55,6 +55,8 @@ func jsonLines(ctx context.Context, doc *document, forReading bool) ([]line, err
 		if values, err = selectJSON(ctx, doc.selector, values); err != nil {
 			return nil, err
 		}
+	} else if !forReading && roomAfter(values, maxJSONOutput, 0) < 0 {
+		return nil, fetch.Errorf("the JSON has too many values or levels to compare; add a selector for the part that matters")
 	}
 	if !slices.ContainsFunc(values, func(v any) bool { return v != nil }) {
 		if doc.selector == "" {

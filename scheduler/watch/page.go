@@ -12,6 +12,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// bytesPerLine is the HTML behind a line of text on a dense page.
+const bytesPerLine = 128
+
 // pageLines renders a page's main text, or what its selector matches.
 func pageLines(ctx context.Context, doc *document, forReading bool) ([]line, error) {
 	root, err := html.Parse(stoppable{ctx, strings.NewReader(doc.text)})
@@ -23,8 +26,9 @@ func pageLines(ctx context.Context, doc *document, forReading bool) ([]line, err
 	title := readHead(doc, root)
 	r := renderer{doc: doc, showLinks: forReading}
 	if doc.selector != "" {
-		return r.selection(root)
+		return r.selection(ctx, root)
 	}
+	r.lines = make([]line, 0, len(doc.text)/bytesPerLine)
 	r.dropChrome = true
 	for _, part := range mainParts(root) {
 		r.endLine()
@@ -106,12 +110,15 @@ type place struct {
 
 // selection renders what the selector matches. Hidden matches count only when there are no others,
 // and are then marked, so that a "sold out" label is seen to come and go.
-func (r *renderer) selection(root *html.Node) ([]line, error) {
+func (r *renderer) selection(ctx context.Context, root *html.Node) ([]line, error) {
 	selector, err := cascadia.ParseGroup(r.doc.selector)
 	if err != nil {
 		return nil, fetch.Errorf("the address gives a web page, and the selector %.100q is not valid CSS: %.100s", r.doc.selector, err)
 	}
-	matches := cascadia.QueryAll(root, selector)
+	matches := cascadia.QueryAll(root, cascadia.Selector(func(n *html.Node) bool { return ctx.Err() == nil && selector.Match(n) }))
+	if ctx.Err() != nil {
+		return nil, overBudget("the selector")
+	}
 	if len(matches) == 0 {
 		return nil, fetch.Errorf("the selector %.100q matches nothing on the page", r.doc.selector)
 	}

@@ -20,7 +20,8 @@ func (p *phrase) stampEnd(i int) int { return p.stampEdge(i, +1, false) }
 // stampEdge walks from word i over the parts of a date and at most one time of day.
 func (p *phrase) stampEdge(i, step int, hasTime bool) int {
 	edge := i
-	for i += step; ; i += step {
+	for range maxPhrase {
+		i += step
 		word := p.at(i)
 		_, _, isTime := timeOfDay(word)
 		switch {
@@ -32,6 +33,7 @@ func (p *phrase) stampEdge(i, step int, hasTime bool) int {
 			return edge
 		}
 	}
+	return edge
 }
 
 func (p *phrase) isDatePart(i int) bool {

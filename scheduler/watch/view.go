@@ -1,17 +1,20 @@
 package watch
 
 import (
+	"bytes"
+	"compress/flate"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
+	"io"
 	"slices"
 	"strings"
 )
 
 // What a snapshot keeps. Any change is noticed; these bound only how well it can be described.
 const (
-	maxKeptText = 128 << 10
+	maxKeptText = 256 << 10
 	maxMarks    = 50_000
 	maxClocks   = 16
 	longLine    = 2000 // is compared sentence by sentence
@@ -20,7 +23,7 @@ const (
 // snapshot is the stored form of a view.
 type snapshot struct {
 	Digest string      `json:"digest"`
-	Text   string      `json:"text"`  // the first lines
+	Text   []byte      `json:"text"`  // the first lines, deflated, since every look loads them and few read them
 	Marks  []byte      `json:"marks"` // four bytes for each line
 	Clocks []clockLine `json:"clocks,omitempty"`
 }
@@ -33,7 +36,8 @@ type clockLine struct {
 }
 
 func (s snapshot) lines() []string {
-	return strings.FieldsFunc(s.Text, func(r rune) bool { return r == '\n' })
+	text, _ := io.ReadAll(flate.NewReader(bytes.NewReader(s.Text))) // without them an account only says less
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 }
 
 func (s snapshot) marks() []uint32 {
@@ -157,14 +161,17 @@ func (v *view) stopClocks(old snapshot) {
 
 func (v *view) snapshot() snapshot {
 	s := snapshot{Digest: v.digest, Clocks: v.clocks}
-	var text strings.Builder
+	var text bytes.Buffer
+	deflater, _ := flate.NewWriter(&text, flate.BestSpeed) // neither it nor a buffer can fail
+	room := maxKeptText
 	for _, l := range v.lines {
-		if text.Len()+len(l.text) >= maxKeptText {
+		if room -= len(l.text) + 1; room < 0 {
 			break
 		}
-		text.WriteString(l.text + "\n")
+		_, _ = io.WriteString(deflater, l.text+"\n")
 	}
-	s.Text = text.String()
+	deflater.Close()
+	s.Text = text.Bytes()
 	for _, m := range v.marks() {
 		s.Marks = binary.BigEndian.AppendUint32(s.Marks, m)
 	}

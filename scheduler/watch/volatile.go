@@ -5,6 +5,9 @@ import (
 	"unicode"
 )
 
+// maxPhrase is the most words in an age or a timestamp.
+const maxPhrase = 12
+
 // phrase is a line as words, in which those that differ from look to look by themselves can be
 // found. It goes word by word because regular expressions would cost more than parsing the page.
 type phrase struct {
@@ -15,11 +18,16 @@ type phrase struct {
 
 func (p *phrase) set(text string) {
 	p.words, p.bare = p.words[:0], p.bare[:0]
-	for word := range strings.FieldsSeq(text) {
-		p.words = append(p.words, word)
-	}
-	for word := range strings.FieldsSeq(strings.ToLower(text)) {
-		p.bare = append(p.bare, strings.TrimFunc(word, func(r rune) bool { return !isWordRune(r) }))
+	for rest := strings.TrimSpace(text); rest != ""; {
+		end, plain := 0, true
+		for ; end < len(rest) && rest[end] != ' '; end++ {
+			plain = plain && ('a' <= rest[end] && rest[end] <= 'z' || isDigit(rest[end]))
+		}
+		word, bare := rest[:end], rest[:end]
+		if !plain {
+			bare = strings.ToLower(strings.TrimFunc(word, func(r rune) bool { return !isWordRune(r) }))
+		}
+		p.words, p.bare, rest = append(p.words, word), append(p.bare, bare), rest[min(end+1, len(rest)):]
 	}
 }
 
@@ -89,7 +97,7 @@ func (p *phrase) dropAge(first, last, step int) {
 		start = last
 	}
 	unit := false
-	for i := start + step; ; i += step {
+	for i := start + step; (i-start)*step <= maxPhrase; i += step {
 		word := p.at(i)
 		if letters := strings.TrimLeft(word, "0123456789"); isTimeUnit(letters) {
 			unit, end = true, i
@@ -153,20 +161,22 @@ func (p *phrase) dropToken(i int) {
 		p.drop(i, i)
 		return
 	}
-	label, value, last := word, "", i
-	if cut := strings.IndexAny(word, "=:"); cut >= 0 {
-		label, value = word[:cut], word[cut+1:]
+	cut := 0
+	for cut < len(word) && word[cut] != '=' && word[cut] != ':' {
+		cut++
 	}
+	label, value, last := word[:cut], word[min(cut+1, len(word)):], i
 	if !isTokenLabel(label) {
 		return
 	}
-	for value == "" || value == "id" || value == "token" {
+	for last < i+maxPhrase && (value == "" || value == "id" || value == "token") {
 		last++
 		value = p.at(last)
 	}
 	sure := strings.Contains(label, "srf") || label == "nonce" || strings.HasSuffix(label, "id") || p.at(i+1) == "id"
-	if digits := strings.ContainsFunc(value, unicode.IsDigit); sure && (digits || len(value) >= 6) ||
-		digits && len(value) >= 8 && !strings.ContainsAny(value, ".,:/") && !isDate(value) {
+	digits := strings.ContainsFunc(value, unicode.IsDigit)
+	introduced := last == i || strings.HasSuffix(p.words[last-1], ":")
+	if sure && (digits || introduced && len(value) >= 6) || digits && len(value) >= 8 && !strings.ContainsAny(value, ".,:") && !isDate(value) {
 		p.drop(i, last)
 	}
 }

@@ -95,7 +95,7 @@ func Observe(ctx context.Context, c *fetch.Client, s Source, old Baseline) (Look
 		return Look{}, err
 	}
 	look.Changed = look.Change != ""
-	look.Moved = look.First || look.Changed || doc.Validators != old.Validators || look.Moved
+	look.Moved = look.Moved || look.First || doc.Validators != old.Validators
 	return look, nil
 }
 
@@ -129,7 +129,7 @@ func (l *Look) atLines(ctx context.Context, doc *document) error {
 	if now.stopClocks(old); now.digest == old.Digest {
 		return nil
 	}
-	l.Next.Snapshot = now.snapshot()
+	l.Next.Snapshot, l.Moved = now.snapshot(), true
 	if !l.First {
 		l.Change = describe(doc, old, now)
 	}
