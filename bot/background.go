@@ -36,6 +36,9 @@ func (t *turn) findTopic(ctx context.Context) (found topic, err error) {
 	if place.Thread != "" {
 		found.threadJob, err = tx.JobOfThread(place.Chat, place.Thread)
 	}
+	if jobID, ok := scheduler.JobOfConversation(place.Conversation); ok {
+		found.threadJob = jobID
+	}
 	if found.threadJob != "" && !place.Shared {
 		place.Conversation = scheduler.ConversationOf(found.threadJob)
 	}
@@ -63,7 +66,9 @@ func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, c
 		}
 	}
 	if len(posts) == 0 && about.threadJob != "" {
-		posts = []storage.Post{{JobID: about.threadJob}}
+		if posts, err = latestOf(tx, about.threadJob, since); err != nil {
+			return nil, err
+		}
 	}
 	// The newest report is the likeliest subject, and gets the most room: about a quarter of the context.
 	length := min(contextSize, 12_000)
@@ -94,4 +99,18 @@ func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, c
 	}
 	slices.Reverse(parts)
 	return parts, nil
+}
+
+// latestOf stands in for a post where a job's conversation is continued away from the chat that it reports to.
+func latestOf(tx *storage.Tx, jobID string, since time.Time) ([]storage.Post, error) {
+	job, err := tx.Job(jobID)
+	if err != nil {
+		return nil, err
+	}
+	post := storage.Post{JobID: jobID}
+	reports, err := tx.LatestReports(job, 1)
+	if len(reports) > 0 && !reports[0].FinishedAt.Before(since) {
+		post.RunID = reports[0].ID
+	}
+	return []storage.Post{post}, err
 }

@@ -38,6 +38,7 @@ func Commands() []Command {
 		{Name: "history", Arguments: "ID", Purpose: "Show a job's latest runs", run: (*turn).history},
 		{Name: "inbox", Purpose: "Show proposals, failures and undelivered reports", run: (*turn).inbox},
 		{Name: "timezone", Arguments: "[ZONE]", Purpose: "Show or set your time zone", run: (*turn).timezone},
+		{Name: "settings", Purpose: "Get a link to the web page", run: (*turn).signIn},
 		{Name: "link", Purpose: "Link your Telegram and Slack accounts", run: (*turn).link},
 		{Name: "ask", Arguments: "TEXT", Purpose: "Ask in your own words, as in a group", example: "remind me at noon to book the room", run: (*turn).talk},
 		{Name: "help", Purpose: "Show what I can do", run: (*turn).help},
@@ -66,6 +67,9 @@ func (t *turn) command(ctx context.Context) error {
 	} else if at < 0 {
 		t.show(t.helpCard("I do not know that command."))
 		return nil
+	}
+	if name != "link" { // a code is not for keeping
+		t.row.Conversation, t.row.Text = t.caller.Place.Conversation, strings.TrimSpace(t.platform.Spell(name)+" "+text)
 	}
 	command, err := commands[at], errUsage
 	switch takesText := command.Arguments != "" || name == "link"; {

@@ -21,7 +21,7 @@ func (h host) member(ctx context.Context, user string) (scheduler.Caller, error)
 		err = &scheduler.Refusal{Reason: "This is a private bot."}
 	}
 	account := scheduler.Address(h.platform.Name(), user)
-	return scheduler.Caller{Person: person, Account: account, Place: &scheduler.Place{Chat: account}}, err
+	return scheduler.Caller{Person: person, Account: account, Place: &scheduler.Place{Chat: account, Conversation: account}}, err
 }
 
 // OpenForm implements chat.Host.

@@ -42,16 +42,18 @@ func (t *turn) talk(ctx context.Context, text string) error {
 		return err
 	}
 	t.row.Conversation, t.row.Text = t.caller.Place.Conversation, text
-	model, noModel := t.Models.ForChat()
-	if when, message, ok := schedule.ReadReminder(text, t.grammar(true)); ok && t.row.Steps == "" {
+	model, noModel := t.Models.ForChat(ctx, models.Payer{PersonID: t.caller.Person.ID, TurnID: t.row.ID})
+	if when, message, ok := schedule.ReadReminder(text, t.grammar(true)); ok && t.row.Steps == "" && !t.in.Forwarded {
 		// The agent is better at asking for a zone and then carrying on.
 		if err := t.saveReminder(ctx, when, message); !errors.Is(err, scheduler.ErrNeedsZone) || noModel != nil {
 			return err
 		}
 	}
-	if noModel != nil {
+	if errors.Is(noModel, models.ErrNoModel) {
 		t.show(t.helpCard("No model is set up, so I understand only commands and simple reminders."))
-		return nil //nolint:nilerr // the help is the answer
+		return nil
+	} else if noModel != nil {
+		return noModel
 	}
 	return t.consult(ctx, model, topic)
 }
@@ -96,7 +98,7 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 	}
 
 	kit := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Web: &tools.Web{Fetcher: t.Fetcher()}, MentionsRoom: mentionsRoom.MatchString(t.row.Text)}
-	kit.Caller.Tainted = tools.ReadOutside(loop.Steps)
+	kit.Caller.Tainted = t.in.Forwarded || tools.ReadOutside(loop.Steps)
 	loop.Tools = kit.Tools()
 	// The first answer is the only one that can be asked about: any later one follows a call or that question.
 	mayNudge, nudged := len(loop.Steps) == 1 && namesTime.MatchString(t.row.Text), false

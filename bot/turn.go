@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -165,6 +166,7 @@ func (t *turn) rememberRoom() {
 func (t *turn) callerFor(person storage.Person) scheduler.Caller {
 	in := t.in
 	place := &scheduler.Place{Chat: in.chat(), Thread: in.Place.Thread, Shared: in.Shared, Conversation: scheduler.ConversationIn(in.chat(), in.Place.Thread)}
+	place.Conversation = cmp.Or(in.Conversation, place.Conversation)
 	if _, lasting := t.platform.(chat.TopicMaker); lasting {
 		place.Topic = place.Thread
 	}

@@ -29,7 +29,7 @@ const shortestSecret = 8
 // Scrub replaces each configured secret in text.
 func (l *Live) Scrub(text string) string {
 	s := l.Get()
-	secrets := []string{s.Model.APIKey, s.Telegram.Token, s.Slack.BotToken, s.Slack.AppToken, s.Slack.SigningSecret}
+	secrets := []string{s.Model.APIKey, s.Telegram.Token, s.Slack.BotToken, s.Slack.AppToken, s.Slack.SigningSecret, s.SecretKey, s.Mail.SMTPPassword}
 	if database, err := url.Parse(s.DatabaseURL); err == nil {
 		password, _ := database.User.Password()
 		secrets = append(secrets, password, database.Query().Get("password"))

@@ -12,6 +12,7 @@ import (
 type Settings struct {
 	DataDir     string     `env:"ERRAND_DATA_DIR"`
 	DatabaseURL string     `env:"ERRAND_DATABASE_URL"`
+	SecretKey   string     `env:"ERRAND_SECRET_KEY"`
 	Listen      string     `env:"ERRAND_LISTEN" envDefault:"127.0.0.1:8321"`
 	PublicURL   string     `env:"ERRAND_PUBLIC_URL"`
 	LogLevel    slog.Level `env:"ERRAND_LOG_LEVEL" envDefault:"info"`
@@ -25,7 +26,11 @@ type Settings struct {
 	CatchUpWindow time.Duration `env:"ERRAND_CATCH_UP_WINDOW" envDefault:"24h"`
 	FetchAllow    Ranges        `env:"ERRAND_FETCH_ALLOW"`
 
+	SearchURL string `env:"ERRAND_SEARXNG_URL"`
+
 	Model     Model
+	Budgets   Budgets
+	Mail      Mail
 	Telegram  Telegram
 	Slack     Slack
 	Limits    Limits
@@ -41,7 +46,26 @@ type Model struct {
 	ReasoningEffort string        `env:"ERRAND_MODEL_REASONING"`
 	ContextSize     int           `env:"ERRAND_MODEL_CONTEXT" envDefault:"32768"`
 	Timeout         time.Duration `env:"ERRAND_MODEL_TIMEOUT" envDefault:"3m"`
+	Transcriber     string        `env:"ERRAND_TRANSCRIPTION_MODEL" envDefault:"whisper-1"`
 	Concurrency     int           `env:"ERRAND_CONCURRENCY" envDefault:"64"`
+}
+
+// Budgets bound a day's spending. Zero is no bound. Money is in the currency of the prices that an admin entered.
+type Budgets struct {
+	PersonTokens   int     `env:"ERRAND_PERSON_DAY_TOKENS" envDefault:"2000000"`
+	InstanceTokens int     `env:"ERRAND_INSTANCE_DAY_TOKENS" envDefault:"20000000"`
+	RunMoney       float64 `env:"ERRAND_RUN_MONEY" envDefault:"0"`
+	TurnMoney      float64 `env:"ERRAND_TURN_MONEY" envDefault:"0"`
+	PersonMoney    float64 `env:"ERRAND_PERSON_DAY_MONEY" envDefault:"0"`
+	InstanceMoney  float64 `env:"ERRAND_INSTANCE_DAY_MONEY" envDefault:"0"`
+}
+
+// Mail is the SMTP server through which waiting notices are emailed, if it has an address.
+type Mail struct {
+	SMTPURL      string        `env:"ERRAND_SMTP_URL"` // smtp://user@host:587, or smtps:// for TLS from the start
+	SMTPPassword string        `env:"ERRAND_SMTP_PASSWORD"`
+	From         string        `env:"ERRAND_MAIL_FROM"`
+	MailDelay    time.Duration `env:"ERRAND_MAIL_DELAY" envDefault:"5m"`
 }
 
 // Telegram is connected when it has a token.
@@ -66,6 +90,7 @@ type Limits struct {
 	Wakeups     int           `env:"ERRAND_MAX_WAKEUPS" envDefault:"200"`
 	MinInterval time.Duration `env:"ERRAND_MIN_INTERVAL" envDefault:"15m"`
 	RunTime     time.Duration `env:"ERRAND_RUN_TIMEOUT" envDefault:"15m"`
+	WaitTime    time.Duration `env:"ERRAND_WAIT_TIMEOUT" envDefault:"24h"`
 	RunAttempts int           `env:"ERRAND_RUN_ATTEMPTS" envDefault:"3"`
 	Steps       int           `env:"ERRAND_MAX_STEPS" envDefault:"20"`
 	RunTokens   int           `env:"ERRAND_RUN_TOKENS" envDefault:"100000"`

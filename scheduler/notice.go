@@ -82,12 +82,12 @@ func (n Notice) encode() string { return mustJSON(n) }
 
 // to addresses a notice to a chat. Everything but reports and reminders takes the answers' lane.
 func (n Notice) to(personID int64, chat string) storage.Outgoing {
-	return storage.Outgoing{Lane: storage.AnswerLane, Chat: chat, PersonID: personID, JobID: n.Job.ID, Form: storage.NoticeForm, Body: n.encode()}
+	return storage.Outgoing{Lane: storage.AnswerLane, Chat: chat, Conversation: chat, PersonID: personID, JobID: n.Job.ID, Form: storage.NoticeForm, Body: n.encode()}
 }
 
 // Route addresses a message to the place where the caller asked.
 func (c Caller) Route(message storage.Outgoing) storage.Outgoing {
-	message.Lane, message.PersonID = storage.AnswerLane, c.Person.ID
+	message.Lane, message.PersonID, message.Conversation = storage.AnswerLane, c.Person.ID, c.Place.Conversation
 	message.Chat, message.Thread, message.OnlyFor, message.Ticket = c.Place.Chat, c.Place.Thread, c.Place.OnlyFor, c.Place.Ticket
 	return message
 }
@@ -97,7 +97,7 @@ func (c Caller) SendPrivately(tx *storage.Tx, message storage.Outgoing) error {
 	if !c.Place.Shared {
 		return tx.Send(c.Route(message))
 	}
-	message.Lane, message.PersonID, message.Chat = storage.AnswerLane, c.Person.ID, c.Account
+	message.Lane, message.PersonID, message.Chat, message.Conversation = storage.AnswerLane, c.Person.ID, c.Account, c.Account
 	if err := tx.Send(message); err != nil {
 		return err
 	}

@@ -185,7 +185,7 @@ func (s *Service) ask(ctx context.Context, job storage.Job, run storage.Run, see
 
 func (s *Service) assign(ctx context.Context, job storage.Job, run storage.Run, seen sight, memory storage.Memory) (Assignment, error) {
 	tx := s.Store.Read(ctx)
-	assignment := Assignment{Job: job, Now: tx.Now.In(zoneOrUTC(job.Spec.Timezone)), Note: memory.Note}
+	assignment := Assignment{Job: job, RunID: run.ID, Now: tx.Now.In(zoneOrUTC(job.Spec.Timezone)), Note: memory.Note}
 	switch run.Cause {
 	case storage.ByWebhook:
 		assignment.Data = append(assignment.Data, Data{WebhookBody, run.Data})

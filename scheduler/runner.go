@@ -18,8 +18,9 @@ type Runner interface {
 
 // Assignment is everything that a run's model may know. None of it grows with the job's age.
 type Assignment struct {
-	Job storage.Job
-	Now time.Time // in the job's zone
+	Job   storage.Job
+	RunID int64
+	Now   time.Time // in the job's zone
 
 	Note    string
 	Reports []string // the latest, newest first

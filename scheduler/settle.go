@@ -125,6 +125,9 @@ func reportMessage(job storage.Job, notice Notice) storage.Outgoing {
 		message.Lane = storage.ReminderLane
 	}
 	message.OwnThread = notice.Kind == Report && !job.Once && message.Thread == ""
+	if message.Conversation = ConversationOf(job.ID); job.Once || notice.Kind == Reminding {
+		message.Conversation = cmp.Or(job.Origin, job.Home)
+	}
 	return message
 }
 

@@ -44,11 +44,12 @@ type Outgoing struct {
 	OnlyFor   string // the one user in a room who is to see it
 	Ticket    string // the platform's handle for that; dropped once it is sent
 
-	PersonID int64 // who it is for, or whose job it comes from
-	JobID    string
-	RunID    int64 // set only on a run's report
-	Form     Form
-	Body     string
+	PersonID     int64 // who it is for, or whose job it comes from
+	JobID        string
+	RunID        int64  // set only on a run's report
+	Conversation string // the one of that person's in which the web page shows it
+	Form         Form
+	Body         string
 
 	State     Delivery
 	PartsSent int

@@ -133,7 +133,7 @@ func (tx *Tx) LatestRuns(jobID string, limit int) ([]Run, error) {
 
 // LatestReports returns the newest of a job's runs that reported to its present owner, newest first.
 func (tx *Tx) LatestReports(job Job, limit int) ([]Run, error) {
-	return all[Run](tx.db.Select("id", "due_at", "report").
+	return all[Run](tx.db.Select("id", "finished_at", "report").
 		Where("job_id = ? AND state = 'reported' AND id >= ?", job.ID, job.ResultsFrom).Order("id DESC").Limit(limit))
 }
 

@@ -15,8 +15,12 @@ type Purpose string
 
 // The purposes of tokens.
 const (
-	LinkCode     Purpose = "link"
-	WebhookToken Purpose = "webhook"
+	LinkCode      Purpose = "link"
+	WebhookToken  Purpose = "webhook"
+	SignInLink    Purpose = "sign-in"
+	Session       Purpose = "session"
+	APIToken      Purpose = "api"
+	CalendarToken Purpose = "calendar"
 )
 
 // Token is the hash of a secret that was shown once. It belongs to a person or to a job.

@@ -3,6 +3,7 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"errand/agent"
@@ -20,6 +21,13 @@ type Models struct {
 	provider func() *llm.Provider
 }
 
+// Payer is whose budget a request counts against, and what it was for. The zero value is the service itself.
+type Payer struct {
+	PersonID      int64
+	JobID         string
+	RunID, TurnID int64
+}
+
 // New follows the settings as they change.
 func New(settings *configs.Live) *Models {
 	return &Models{settings: settings, provider: configs.Derive(settings,
@@ -32,7 +40,7 @@ func New(settings *configs.Live) *Models {
 }
 
 // ForChat returns the default model, whose requests never wait behind runs.
-func (m *Models) ForChat() (llm.Model, error) {
+func (m *Models) ForChat(_ context.Context, _ Payer) (llm.Model, error) {
 	settings := m.settings.Get().Model
 	if settings.Name == "" {
 		return nil, ErrNoModel
@@ -41,7 +49,7 @@ func (m *Models) ForChat() (llm.Model, error) {
 }
 
 // ForRun returns a job's model; an empty name is the default.
-func (m *Models) ForRun(name string) (llm.Model, error) {
+func (m *Models) ForRun(_ context.Context, _ Payer, name string) (llm.Model, error) {
 	settings := m.settings.Get().Model
 	if name = cmp.Or(name, settings.Name); name == "" {
 		return nil, ErrNoModel

@@ -27,7 +27,7 @@ type Runner struct {
 
 // Run asks the model until it reports, stays quiet or fails.
 func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (scheduler.Result, error) {
-	model, err := r.Models.ForRun(assignment.Job.Spec.Model)
+	model, err := r.Models.ForRun(ctx, models.Payer{PersonID: assignment.Job.OwnerID, JobID: assignment.Job.ID, RunID: assignment.RunID}, assignment.Job.Spec.Model)
 	if err != nil {
 		return scheduler.Result{}, err
 	}
@@ -134,7 +134,7 @@ func onlyTalk(history []llm.Message) (talk []llm.Message) {
 
 // Probe makes the smallest request that shows whether the default model answers.
 func (r *Runner) Probe(ctx context.Context) error {
-	model, err := r.Models.ForChat()
+	model, err := r.Models.ForChat(ctx, models.Payer{})
 	if err == nil {
 		_, err = model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: prompts.Text("probe")}}})
 	}

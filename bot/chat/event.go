@@ -45,6 +45,11 @@ type Event struct {
 	// Unseen marks an event that the room did not see, so its answer is for User alone.
 	Unseen bool `json:"unseen,omitempty"`
 
+	// Conversation names the person's conversation that this continues, if it is not that of Place.
+	Conversation string `json:"conversation,omitempty"`
+	// Forwarded marks text that someone else wrote.
+	Forwarded bool `json:"forwarded,omitempty"`
+
 	Command string `json:"command,omitempty"` // lower case, without slash or bot name
 	Text    string `json:"text,omitempty"`    // as the person typed it, less any mention of the bot
 	Action  string `json:"action,omitempty"`

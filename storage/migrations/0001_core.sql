@@ -173,6 +173,7 @@ CREATE TABLE outbox (
     person_id  BIGINT NOT NULL,
     job_id     TEXT NOT NULL,
     run_id     BIGINT NOT NULL,
+    conversation TEXT NOT NULL,
     form       TEXT NOT NULL,
     body       TEXT NOT NULL,
     state      TEXT NOT NULL,
@@ -186,6 +187,7 @@ CREATE TABLE outbox (
 );
 CREATE INDEX outbox_pending ON outbox (chat, lane, id) WHERE state = 'pending';
 CREATE INDEX outbox_undelivered ON outbox (chat) WHERE state = 'undelivered';
+CREATE INDEX outbox_conversation ON outbox (person_id, conversation, id);
 CREATE INDEX outbox_run ON outbox (run_id) WHERE run_id > 0;
 
 CREATE TABLE posts (
