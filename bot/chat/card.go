@@ -3,7 +3,9 @@ package chat
 // Card is a message described once and drawn by each front end.
 type Card struct {
 	Blocks  []Block  `json:"blocks"`
-	Buttons []Button `json:"buttons,omitempty"` // under the card's last part
+	Buttons []Button `json:"buttons,omitempty"` // under the card's last part of text
+	// Attachments follow the text, each as a part of its own.
+	Attachments []Attachment `json:"-"`
 }
 
 // Style says how a block is drawn. Every style but Markdown shows its text exactly as given.

@@ -15,10 +15,10 @@ type EventKind string
 
 // The kinds of event.
 const (
-	Said           EventKind = "said"            // Text was written
+	Said           EventKind = "said"            // Text was written, or Files were sent
 	Commanded      EventKind = "commanded"       // Command was given, with Text after it
 	Pressed        EventKind = "pressed"         // the button with Action was pressed
-	Unreadable     EventKind = "unreadable"      // a message came that has no text, such as a sticker
+	Unreadable     EventKind = "unreadable"      // a message came with neither text nor files, such as a sticker
 	RoomJoined     EventKind = "room-joined"     // the bot was added to Place
 	RoomLeft       EventKind = "room-left"       // the bot was removed from Place
 	RoomMoved      EventKind = "room-moved"      // Place has the id MovedTo from now on
@@ -52,6 +52,7 @@ type Event struct {
 
 	Command string `json:"command,omitempty"` // lower case, without slash or bot name
 	Text    string `json:"text,omitempty"`    // as the person typed it, less any mention of the bot
+	Files   []File `json:"files,omitempty"`   // sent with the message, whose Text may then be empty
 	Action  string `json:"action,omitempty"`
 	// Message is the bot's message that was replied to, or whose button was pressed.
 	Message string `json:"message,omitempty"`
