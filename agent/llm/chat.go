@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
@@ -16,7 +17,18 @@ var errNoAnswer = errors.New("the body holds no answer")
 
 func (m *model) completeChat(ctx context.Context, client *openai.Client, exchange *exchange, request Request) (Response, error) {
 	exchange.mend = quoteArguments
-	answer, err := client.CreateChatCompletion(ctx, m.chatRequest(request, exchange.splice))
+	chat := m.chatRequest(request, exchange.splice)
+	if m.capsCompletion() {
+		chat.MaxCompletionTokens = exchange.answerTokens
+	} else {
+		chat.MaxTokens = exchange.answerTokens
+	}
+	answer, err := client.CreateChatCompletion(ctx, chat)
+	if failure, ok := errors.AsType[*Error](err); ok && chat.MaxTokens > 0 && failure.Kind == Rejected && strings.Contains(failure.Reason, "max_completion_tokens") {
+		m.provider.completionCapped.Store(m.name, true)
+		chat.MaxTokens, chat.MaxCompletionTokens = 0, chat.MaxTokens
+		answer, err = client.CreateChatCompletion(ctx, chat)
+	}
 	if err != nil {
 		return Response{}, err
 	}
@@ -29,9 +41,19 @@ func (m *model) completeChat(ctx context.Context, client *openai.Client, exchang
 	}
 	return Response{
 		Message:   fromChat(choice.Message, exchange.get("choices.0.message")),
-		Usage:     Usage{Input: answer.Usage.PromptTokens, Output: answer.Usage.CompletionTokens},
+		Usage:     exchange.usage(),
 		Truncated: choice.FinishReason == openai.FinishReasonLength,
 	}, nil
+}
+
+// reasoningModels are OpenAI's models that refuse max_tokens.
+var reasoningModels = regexp.MustCompile(`^(o\d|gpt-[5-9])`)
+
+// capsCompletion reports whether the answer's cap goes in max_completion_tokens. Other servers
+// ignore that field in silence, so it is used only where max_tokens would be refused.
+func (m *model) capsCompletion() bool {
+	_, asked := m.provider.completionCapped.Load(m.name)
+	return asked || reasoningModels.MatchString(m.name)
 }
 
 func (m *model) chatRequest(request Request, extras splice) openai.ChatCompletionRequest {

@@ -7,23 +7,31 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
 )
 
-const maxAnswerBytes = 8 << 20
+const (
+	maxAnswerBytes = 8 << 20
+	// statusProxyTimeout is Cloudflare's word that it stopped waiting for a model, which may have gone on.
+	statusProxyTimeout = 524
+)
 
 // exchange is go-openai's HTTP client for one attempt. It carries what the library's types drop,
 // in both directions, and reads failures while their headers are at hand.
 type exchange struct {
-	provider *Provider
-	splice   splice
-	mend     func(answer []byte) []byte // if set, runs before the library decodes the answer
+	provider     *Provider
+	answerTokens int // the cap on the answer; zero is none
+	splice       splice
+	mend         func(answer []byte) []byte // if set, runs before the library decodes the answer
 
-	sent   bool
-	answer []byte // nil until a successful answer has been read
+	sent    bool
+	pending atomic.Bool // the provider may have the request, and has not said how it ended
+	answer  []byte      // nil until a successful answer has been read
 }
 
 // Do implements openai.HTTPDoer.
@@ -32,7 +40,8 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	e.sent = true
-	response, err := e.provider.http.Do(request)
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { e.pending.Store(true) }}
+	response, err := e.provider.http.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +50,7 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.pending.Store(len(answer) > maxAnswerBytes || response.StatusCode == http.StatusGatewayTimeout || response.StatusCode == statusProxyTimeout)
 	if failure := e.provider.failureIn(response, answer); failure != nil {
 		return nil, failure
 	}
@@ -74,6 +84,21 @@ func (e *exchange) spliceInto(request *http.Request) error {
 
 // get returns a part of the raw answer.
 func (e *exchange) get(path string) gjson.Result { return gjson.GetBytes(e.answer, path) }
+
+// usage reads the counts in the answer, under the names of either API.
+func (e *exchange) usage() Usage {
+	usage := e.get("usage")
+	count := func(chat, responses string) int {
+		return int(max(usage.Get(chat).Int(), usage.Get(responses).Int(), 0))
+	}
+	input := count("prompt_tokens", "input_tokens")
+	return Usage{
+		Input:  input,
+		Cached: min(count("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens"), input),
+		// Some servers count hidden reasoning only in the total.
+		Output: max(count("completion_tokens", "output_tokens"), int(usage.Get("total_tokens").Int())-input),
+	}
+}
 
 // explain turns whatever ended the attempt into an *Error, by how far the exchange got.
 func (e *exchange) explain(ctx context.Context, err error) *Error {

@@ -49,11 +49,13 @@ type ToolSpec struct {
 type Request struct {
 	Messages []Message
 	Tools    []ToolSpec
+	Meter    Meter // if set, it admits each attempt and bounds the answer
 }
 
 // Usage counts tokens. It is an estimate when the server gives none.
 type Usage struct {
 	Input  int
+	Cached int // the part of Input that the provider had in its cache
 	Output int
 }
 
@@ -69,7 +71,7 @@ type Response struct {
 
 // Model continues conversations.
 type Model interface {
-	// Complete fails with an *Error, or with the context's error once that has ended.
+	// Complete fails with an *Error, with the Meter's error, or with the context's error once that has ended.
 	Complete(context.Context, Request) (Response, error)
 	// ContextSize is how many tokens a request and its answer may hold together.
 	ContextSize() int

@@ -5,12 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
@@ -29,10 +28,6 @@ const (
 	openAIHost         = "api.openai.com"
 	defaultTimeout     = 2 * time.Minute
 	defaultConcurrency = 64
-
-	maxRetries    = 2
-	firstBackoff  = 200 * time.Millisecond
-	maxRetryAfter = 20 * time.Second // a longer wait is left to the caller
 )
 
 // Config describes a provider. Zero values mean OpenAI's URL, no key, the model's own effort,
@@ -51,6 +46,8 @@ type Provider struct {
 	config     Config
 	http       *http.Client
 	background *throttle
+
+	completionCapped sync.Map // the names of the models that have asked for max_completion_tokens
 }
 
 // NewProvider returns the provider that config describes. It does not contact it.
@@ -104,55 +101,16 @@ func (m *model) ContextSize() int { return m.contextSize }
 
 func (m *model) Complete(ctx context.Context, request Request) (Response, error) {
 	request = m.acceptable(request)
-	for retries := 0; ; retries++ {
-		response, err := m.throttledAttempt(ctx, request)
-		if err == nil {
-			return m.tidy(request, response), nil
-		}
-		if ctx.Err() != nil {
-			return Response{}, ctx.Err()
-		}
-		failure, ok := errors.AsType[*Error](err)
-		if !ok || failure.Kind != Unavailable || retries == maxRetries || failure.RetryAfter > maxRetryAfter {
-			return Response{}, err
-		}
-		wait := cmp.Or(failure.RetryAfter, firstBackoff<<retries)
-		select {
-		case <-time.After(wait + rand.N(min(wait, time.Second))):
-		case <-ctx.Done():
-			return Response{}, ctx.Err()
-		}
-	}
-}
-
-func (m *model) throttledAttempt(ctx context.Context, request Request) (response Response, err error) {
-	if m.throttle != nil {
-		release, cancelled := m.throttle.acquire(ctx)
-		if cancelled != nil {
-			return Response{}, cancelled
-		}
-		defer func() { release(err) }()
-	}
-	return m.attempt(ctx, request)
-}
-
-func (m *model) attempt(ctx context.Context, request Request) (Response, error) {
-	config := m.provider.config
-	ctx, cancel := context.WithTimeoutCause(ctx, config.Timeout, &Error{
-		Kind: Unavailable, Reason: fmt.Sprintf("the model did not answer within %s", config.Timeout), overloaded: true,
-	})
-	defer cancel()
-
-	exchange := &exchange{provider: m.provider, splice: splice{}}
-	clientConfig := openai.DefaultConfig(config.APIKey)
-	clientConfig.BaseURL, clientConfig.HTTPClient = config.BaseURL, exchange
 	complete := m.completeChat
-	if config.API == Responses {
+	if m.provider.config.API == Responses {
 		complete = m.completeResponse
 	}
-	response, err := complete(ctx, openai.NewClientWithConfig(clientConfig), exchange, request)
-	if err != nil {
-		return Response{}, exchange.explain(ctx, err)
-	}
-	return response, nil
+	return m.provider.send(ctx, call{throttle: m.throttle, meter: request.Meter,
+		ask: func(ctx context.Context, client *openai.Client, exchange *exchange) (Response, error) {
+			response, err := complete(ctx, client, exchange, request)
+			if err != nil {
+				return Response{}, err
+			}
+			return m.tidy(request, response), nil
+		}})
 }

@@ -78,8 +78,8 @@ func (m *model) tidy(request Request, response Response) Response {
 	if encoded, err := json.Marshal(state); err == nil && !state.empty() {
 		stateTokens = EstimateTokens(string(encoded))
 	}
-	response.Usage.Input = cmp.Or(max(response.Usage.Input, 0), request.Tokens())
-	response.Usage.Output = cmp.Or(max(response.Usage.Output, 0), message.Tokens()+stateTokens)
+	response.Usage.Input = cmp.Or(response.Usage.Input, request.Tokens())
+	response.Usage.Output = cmp.Or(response.Usage.Output, message.Tokens()+stateTokens)
 
 	text, written := splitMarkup(message.Text, request.Tools)
 	if message.Text = text; text == noText { // models copy it from their history

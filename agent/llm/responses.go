@@ -13,7 +13,9 @@ import (
 
 // completeResponse uses the Responses API without stored state: every request carries the whole conversation.
 func (m *model) completeResponse(ctx context.Context, client *openai.Client, exchange *exchange, request Request) (Response, error) {
-	answer, err := client.CreateResponse(ctx, m.responseRequest(request, exchange.splice))
+	sent := m.responseRequest(request, exchange.splice)
+	sent.MaxOutputTokens = exchange.answerTokens
+	answer, err := client.CreateResponse(ctx, sent)
 	if err != nil {
 		return Response{}, err
 	}
@@ -23,11 +25,8 @@ func (m *model) completeResponse(ctx context.Context, client *openai.Client, exc
 	if answer.IncompleteDetails != nil && answer.IncompleteDetails.Reason == "content_filter" {
 		return Response{}, filtered()
 	}
-	response := Response{Message: fromOutput(exchange.get("output").Array()), Truncated: answer.Status == openai.ResponseStatusIncomplete}
-	if answer.Usage != nil {
-		response.Usage = Usage{Input: answer.Usage.InputTokens, Output: answer.Usage.OutputTokens}
-	}
-	return response, nil
+	message := fromOutput(exchange.get("output").Array())
+	return Response{Message: message, Usage: exchange.usage(), Truncated: answer.Status == openai.ResponseStatusIncomplete}, nil
 }
 
 func (m *model) responseRequest(request Request, extras splice) openai.CreateResponseRequest {

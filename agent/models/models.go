@@ -1,24 +1,48 @@
-// Package models picks the model for a turn or a run from the settings in force, and explains its faults.
+// Package models picks the model for a turn or a run, keeps its requests within the budgets, and explains its faults.
 package models
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
 
-	"errand/agent"
 	"errand/agent/llm"
 	"errand/configs"
+	"errand/prompts"
 	"errand/scheduler"
+	"errand/storage"
+	"errand/storage/secrets"
 )
 
 // ErrNoModel is the failure of everything that needs a model while none is set.
 var ErrNoModel = &scheduler.Failure{Refusal: true, Shared: true, Reason: "No model is set up.", Remedy: "An admin can set one in Errand's settings."}
 
-// Models hands out the configured models.
+// Options are what Models works with.
+type Options struct {
+	Store    *storage.Store
+	Settings *configs.Live
+	Secrets  *secrets.Box
+	Logger   *slog.Logger
+}
+
+// Models hands out the configured models. It reads settings and providers at each use.
 type Models struct {
-	settings *configs.Live
-	provider func() *llm.Provider
+	Options
+	zone  func() *time.Location
+	freed chan struct{} // tells one request that waits for room in a budget to look again
+
+	mu      sync.Mutex
+	clients map[string]client // by the provider's name
+}
+
+// client is a provider with its connections and its throttle, which last until its configuration changes.
+type client struct {
+	config   llm.Config
+	provider *llm.Provider
 }
 
 // Payer is whose budget a request counts against, and what it was for. The zero value is the service itself.
@@ -28,68 +52,142 @@ type Payer struct {
 	RunID, TurnID int64
 }
 
-// New follows the settings as they change.
-func New(settings *configs.Live) *Models {
-	return &Models{settings: settings, provider: configs.Derive(settings,
-		func(s *configs.Settings) configs.Model { return s.Model },
-		func(s *configs.Settings) *llm.Provider {
-			m := s.Model
-			return llm.NewProvider(llm.Config{BaseURL: m.BaseURL, APIKey: m.APIKey, API: llm.API(m.API),
-				ReasoningEffort: m.ReasoningEffort, Timeout: m.Timeout, Concurrency: m.Concurrency})
-		})}
+// New contacts no provider.
+func New(options Options) *Models {
+	zone := configs.Derive(options.Settings, func(s *configs.Settings) string { return s.Timezone }, func(s *configs.Settings) *time.Location {
+		zone, _ := time.LoadLocation(s.Timezone) // the settings were checked
+		return cmp.Or(zone, time.UTC)
+	})
+	return &Models{Options: options, zone: zone, freed: make(chan struct{}, 1), clients: map[string]client{}}
 }
 
-// ForChat returns the default model, whose requests never wait behind runs.
-func (m *Models) ForChat(_ context.Context, _ Payer) (llm.Model, error) {
-	settings := m.settings.Get().Model
-	if settings.Name == "" {
-		return nil, ErrNoModel
-	}
-	return m.provider().Model(settings.Name, settings.ContextSize), nil
+// ForChat returns the default model for a turn. It does no database work until the model is asked.
+func (m *Models) ForChat(ctx context.Context, payer Payer) (llm.Model, error) {
+	return m.ForTurn(ctx, payer, "")
 }
 
-// ForRun returns a job's model; an empty name is the default.
-func (m *Models) ForRun(_ context.Context, _ Payer, name string) (llm.Model, error) {
-	settings := m.settings.Get().Model
-	if name = cmp.Or(name, settings.Name); name == "" {
-		return nil, ErrNoModel
-	}
-	return m.provider().BackgroundModel(name, settings.ContextSize), nil
+// ForTurn is ForRun for requests that never wait behind runs.
+func (m *Models) ForTurn(ctx context.Context, payer Payer, name string) (llm.Model, error) {
+	return m.model(ctx, payer, name, (*llm.Provider).Model)
 }
 
-// Explain turns what a model or its loop ended with into a *scheduler.Failure, and leaves other errors
-// as they are. ownModel says that the job chose the model, so a wrong name is the job's own fault.
-func Explain(err error, ownModel bool) error {
-	if stuck, ok := errors.AsType[*agent.StuckError](err); ok {
-		return &scheduler.Failure{Reason: "The model kept using " + stuck.Tool + " wrongly: " + stuck.Reason}
+// ForRun returns a job's model: "provider/model", a model of the default provider, or "" for the default model.
+func (m *Models) ForRun(ctx context.Context, payer Payer, name string) (llm.Model, error) {
+	return m.model(ctx, payer, name, (*llm.Provider).BackgroundModel)
+}
+
+func (m *Models) model(ctx context.Context, payer Payer, name string, open func(*llm.Provider, string, int) llm.Model) (llm.Model, error) {
+	chosen, err := m.choose(ctx, name)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case errors.Is(err, agent.ErrTooManySteps):
-		return &scheduler.Failure{Reason: "The model did not finish within the limit on steps.", Remedy: "Ask for less at once."}
-	case errors.Is(err, agent.ErrTooManyTokens):
-		return &scheduler.Failure{Refusal: true, Reason: "The model did not finish within the budget of tokens.", Remedy: "Ask for less at once, or have an admin raise the budget."}
-	case errors.Is(err, agent.ErrTooLarge):
-		return &scheduler.Failure{Reason: "The request does not fit the model's context.", Remedy: "Shorten it, or have an admin check the context size."}
-	case errors.Is(err, agent.ErrCutOff):
-		return &scheduler.Failure{Reason: "The model's answer was cut off by its length limit."}
+	return &metered{Model: open(chosen.client, chosen.name, chosen.contextSize), models: m, choice: chosen, payer: payer}, nil
+}
+
+// Trial returns the model of settings that are not in force yet. Only the instance's budget bears it.
+func (m *Models) Trial(settings configs.Model) llm.Model {
+	config := defaultConfig(settings)
+	config.Timeout = settings.Timeout
+	return &metered{Model: llm.NewProvider(config).Model(settings.Name, settings.ContextSize), models: m, choice: choice{name: settings.Name}}
+}
+
+// Probe makes the smallest request that shows whether a model answers. Only the instance's budget bears it.
+func (m *Models) Probe(ctx context.Context, name string) error {
+	chosen, err := m.choose(ctx, name)
+	if err != nil {
+		return err
 	}
-	if fault, ok := errors.AsType[*llm.Error](err); ok {
-		return explainProvider(fault, ownModel)
-	}
+	request := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: prompts.Text("probe")}}}
+	request.Meter = &meter{models: m, choice: chosen, input: request.Tokens(), wanted: leastAnswer}
+	_, err = chosen.client.Model(chosen.name, chosen.contextSize).Complete(ctx, request)
 	return err
 }
 
-func explainProvider(fault *llm.Error, ownModel bool) *scheduler.Failure {
-	switch detail := " (" + fault.Reason + ")."; fault.Kind {
-	case llm.Unavailable:
-		return &scheduler.Failure{Shared: true, Temporary: true, RetryAfter: fault.RetryAfter, Reason: "The model provider is not answering" + detail}
-	case llm.Quota:
-		return &scheduler.Failure{Shared: true, Refusal: true, Reason: "The model provider's quota is used up" + detail, Remedy: "An admin must add credit or raise the limit there."}
-	case llm.Unauthorized:
-		return &scheduler.Failure{Shared: true, Refusal: true, Reason: "The model provider refused the key" + detail, Remedy: "An admin must set a valid key."}
-	case llm.UnknownModel:
-		return &scheduler.Failure{Shared: !ownModel, Refusal: true, Reason: "The provider has no such model" + detail, Remedy: "Choose another model."}
-	default:
-		return &scheduler.Failure{Reason: "The model provider refused the request" + detail}
+// Transcribe returns the words in a recording, through the default provider.
+func (m *Models) Transcribe(ctx context.Context, payer Payer, fileName string, audio []byte) (string, error) {
+	settings := m.Settings.Get().Model
+	if settings.Name == "" || settings.Transcriber == "" {
+		return "", ErrNoModel
 	}
+	chosen, tokens := m.ofDefault(settings.Transcriber), llm.AudioTokens(audio)
+	return chosen.client.Transcribe(ctx, chosen.name, fileName, audio, &meter{models: m, choice: chosen, payer: payer, input: tokens, wanted: tokens / 2})
+}
+
+// choice is a model, and the way to reach it.
+type choice struct {
+	provider    string // empty for the default one
+	name        string
+	contextSize int
+	client      *llm.Provider
+}
+
+// FullName is how a job names a model of a provider; the default provider's name is empty.
+func FullName(provider, model string) string {
+	if provider == "" {
+		return model
+	}
+	return provider + "/" + model
+}
+
+func (m *Models) choose(ctx context.Context, name string) (chosen choice, err error) {
+	defaultName := m.Settings.Get().Model.Name
+	switch name = cmp.Or(strings.TrimSpace(name), defaultName); name {
+	case "":
+		return choice{}, ErrNoModel
+	case defaultName:
+		return m.ofDefault(name), nil
+	}
+	tx := m.Store.Read(ctx)
+	if chosen, err = m.ofAdded(tx, name); errors.Is(err, storage.ErrNotFound) {
+		chosen = m.ofDefault(name)
+	} else if err != nil {
+		return choice{}, err
+	}
+	listed, err := tx.ListedModel(chosen.provider, chosen.name)
+	chosen.contextSize = cmp.Or(listed.ContextSize, chosen.contextSize)
+	return chosen, err
+}
+
+func (m *Models) ofDefault(name string) choice {
+	s := m.Settings.Get().Model
+	return choice{name: name, contextSize: s.ContextSize, client: m.client("", defaultConfig(s))}
+}
+
+func defaultConfig(s configs.Model) llm.Config {
+	return llm.Config{BaseURL: s.BaseURL, APIKey: s.APIKey, API: llm.API(s.API), ReasoningEffort: s.ReasoningEffort}
+}
+
+// UnlistedContext is the context size of an added provider's model for which none was entered.
+const UnlistedContext = 32768
+
+// ofAdded fails with storage.ErrNotFound unless name starts with that of a provider and a slash.
+func (m *Models) ofAdded(tx *storage.Tx, name string) (choice, error) {
+	prefix, model, found := strings.Cut(name, "/")
+	if !found {
+		return choice{}, storage.ErrNotFound
+	}
+	provider, err := tx.Provider(strings.ToLower(prefix))
+	if err != nil {
+		return choice{}, err
+	}
+	if provider.URL == "" {
+		return choice{}, &scheduler.Failure{Refusal: true, Reason: "The provider " + provider.Name + " was removed.", Remedy: "Choose another model."}
+	}
+	key, err := m.Secrets.Unseal(provider.Key)
+	if err != nil {
+		return choice{}, &scheduler.Failure{Refusal: true, Shared: true, Reason: "The key of the provider " + provider.Name + " cannot be read.", Remedy: "An admin must enter it again."}
+	}
+	return choice{provider: provider.Name, name: model, contextSize: UnlistedContext,
+		client: m.client(provider.Name, llm.Config{BaseURL: provider.URL, APIKey: key, API: llm.API(provider.API), ReasoningEffort: provider.Reasoning})}, nil
+}
+
+func (m *Models) client(name string, config llm.Config) *llm.Provider {
+	settings := m.Settings.Get().Model
+	config.Timeout, config.Concurrency = settings.Timeout, settings.Concurrency
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if known, ok := m.clients[name]; !ok || known.config != config {
+		m.clients[name] = client{config, llm.NewProvider(config)}
+	}
+	return m.clients[name].provider
 }
