@@ -90,3 +90,14 @@ func announceReview(tx *storage.Tx, topic schedule.Topic, job storage.Job, propo
 		},
 	})
 }
+
+// AnnounceFile starts a person's jobs that wait for a file. chain holds the jobs whose runs led to it.
+func AnnounceFile(tx *storage.Tx, personID int64, path, key string, chain []string) error {
+	return announce(tx, event{
+		names:   []string{eventName(schedule.FileAdded, "")},
+		key:     "file " + key,
+		data:    fmt.Sprintf("The file %q was added.", path),
+		chain:   chain,
+		visible: func(person storage.Person) bool { return person.ID == personID },
+	})
+}

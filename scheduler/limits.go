@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"errand/scheduler/schedule"
 	"errand/storage"
 )
 
@@ -61,11 +60,8 @@ func checkAuthority(tx *storage.Tx, caller Caller, job storage.Job, old storage.
 	if err != nil {
 		return err
 	}
-	topic, sourceID := t.Trigger()
-	switch {
-	case topic == schedule.FileAdded:
-		return refuse("schedule", "This version of Errand keeps no files, so that event would never come.")
-	case sourceID == "":
+	_, sourceID := t.Trigger()
+	if sourceID == "" {
 		return nil
 	}
 	source, err := findJob(tx, caller, sourceID, Read)

@@ -122,7 +122,7 @@ func auditPerson(tx *storage.Tx, actorID int64, action string, person storage.Pe
 
 // dismiss stops the jobs of someone who has left, and offers them to the admins.
 func dismiss(tx *storage.Tx, person storage.Person, actorID int64) error {
-	if err := errors.Join(tx.RevokeTokensOf(person.ID), auditPerson(tx, actorID, "person removed", person), handOverInstanceJobs(tx, person)); err != nil {
+	if err := errors.Join(tx.RevokeTokensOf(person.ID), tx.RevokeBridgesOf(person.ID), auditPerson(tx, actorID, "person removed", person), handOverInstanceJobs(tx, person)); err != nil {
 		return err
 	}
 	jobs, err := tx.LockJobsOf(person.ID)

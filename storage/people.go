@@ -129,7 +129,7 @@ func (tx *Tx) Accounts(personID int64) ([]string, error) {
 var personColumns = []struct{ table, column string }{
 	{"accounts", "person_id"}, {"jobs", "owner_id"}, {"runs", "owner_id"}, {"revisions", "author_id"},
 	{"proposals", "proposer_id"}, {"turns", "person_id"}, {"outbox", "person_id"}, {"inbox", "person_id"},
-	{"audit", "person_id"},
+	{"audit", "person_id"}, {"connection_grants", "person_id"}, {"bridges", "owner_id"},
 }
 
 // MergePeople gives all that one person has to another, and deletes the first with their personal tokens.
