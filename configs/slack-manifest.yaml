@@ -44,6 +44,8 @@ oauth_config:
       - groups:read
       - mpim:read
       - groups:write # a private channel of a job's own
+      - files:read # files and audio clips sent to the bot
+      - files:write # files and images in reports
 
 settings:
   socket_mode_enabled: true # HTTP mode: false

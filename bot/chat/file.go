@@ -26,6 +26,11 @@ type Attachment struct {
 	Data            []byte
 }
 
+// Instead is the card that takes the place of a file which a platform will not take.
+func (a Attachment) Instead(reason string) Card {
+	return Text("The file " + a.Name + " was not attached: " + reason + ".")
+}
+
 // Receive returns the body of a download, with the errors of reading it turned into failures.
 func Receive(body io.ReadCloser, failure func(error) *Failure) io.ReadCloser {
 	return received{body, failure}

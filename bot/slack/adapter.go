@@ -53,6 +53,9 @@ type Adapter struct {
 	api    *slack.Client
 	log    *slog.Logger
 	pacer  *pace.Pacer
+	// transfers and uploads are http and api with the time that a file needs.
+	transfers *http.Client
+	uploads   *slack.Client
 
 	identity       atomic.Pointer[slack.AuthTestResponse]
 	directChannels sync.Map // user id to the id of their conversation with the bot
@@ -67,6 +70,7 @@ var _ interface {
 	chat.RoomMaker
 	chat.HomeKeeper
 	chat.Directory
+	chat.Downloader
 } = (*Adapter)(nil)
 
 // New checks the settings and makes an adapter, without calling Slack.
@@ -86,6 +90,7 @@ func New(config Config) (*Adapter, error) {
 	client := &http.Client{Timeout: callTimeout, CheckRedirect: func(*http.Request, []*http.Request) error {
 		return http.ErrUseLastResponse
 	}}
+	transfers := &http.Client{Timeout: transferTimeout, CheckRedirect: client.CheckRedirect}
 	rate := cmp.Or(config.ChannelRate, defaultChannelRate)
 	return &Adapter{
 		config: config,
@@ -93,7 +98,9 @@ func New(config Config) (*Adapter, error) {
 		http:   client,
 		api: slack.New(config.BotToken, slack.OptionAppLevelToken(config.AppToken),
 			slack.OptionAPIURL(apiURL.String()), slack.OptionHTTPClient(client)),
-		log: cmp.Or(config.Logger, slog.Default()),
+		transfers: transfers,
+		uploads:   slack.New(config.BotToken, slack.OptionAPIURL(apiURL.String()), slack.OptionHTTPClient(transfers)),
+		log:       cmp.Or(config.Logger, slog.Default()),
 		pacer: pace.New(pace.Limit{PerSecond: rate * busyChannels, Burst: workspaceBurst},
 			func(string) pace.Limit { return pace.Limit{PerSecond: rate, Burst: channelBurst} }),
 	}, nil

@@ -13,20 +13,20 @@ const slackbot = "USLACKBOT"
 
 // slackEvent holds what is needed of every kind of event.
 type slackEvent struct {
-	Type    string     `json:"type"`
-	Subtype string     `json:"subtype"`
-	User    reference  `json:"user"`
-	Channel reference  `json:"channel"`
-	BotID   string     `json:"bot_id"`
-	Text    string     `json:"text"`
-	TS      string     `json:"ts"`
-	Thread  string     `json:"thread_ts"`
-	Edited  *struct{}  `json:"edited"`
-	Files   []struct{} `json:"files"`
-	Tab     string     `json:"tab"`
-	Inviter string     `json:"inviter"`
-	OldID   string     `json:"old_channel_id"`
-	NewID   string     `json:"new_channel_id"`
+	Type    string       `json:"type"`
+	Subtype string       `json:"subtype"`
+	User    reference    `json:"user"`
+	Channel reference    `json:"channel"`
+	BotID   string       `json:"bot_id"`
+	Text    string       `json:"text"`
+	TS      string       `json:"ts"`
+	Thread  string       `json:"thread_ts"`
+	Edited  *struct{}    `json:"edited"`
+	Files   []sharedFile `json:"files"`
+	Tab     string       `json:"tab"`
+	Inviter string       `json:"inviter"`
+	OldID   string       `json:"old_channel_id"`
+	NewID   string       `json:"new_channel_id"`
 }
 
 // reference is a user or a channel, which Slack gives either as an id or as an object.
@@ -126,6 +126,7 @@ func (in inbound) message(ctx context.Context, e slackEvent) (chat.Event, error)
 		Place:   chat.Place{Chat: e.Channel.ID, Thread: cmp.Or(e.Thread, e.TS)},
 		Shared:  true,
 		Text:    asTyped(text),
+		Files:   filesOf(e.Files),
 		Message: e.Thread,
 	}
 	switch {
@@ -139,8 +140,8 @@ func (in inbound) message(ctx context.Context, e slackEvent) (chat.Event, error)
 		return chat.Event{}, nil
 	}
 	switch {
-	case event.Text != "":
-	case mentioned && len(e.Files) == 0:
+	case event.Text != "" || event.Files != nil:
+	case mentioned:
 		event.Kind, event.Command = chat.Commanded, "help"
 	default:
 		event.Kind = chat.Unreadable

@@ -63,7 +63,7 @@ func subscriptions() []subscription {
 		{"app_mention", "app_mentions:read", `{"type":"app_mention","user":"U1","channel":"C1","ts":"1.2","text":"<@UBOT|errand>:\u00a0hi"}`,
 			chat.Event{Kind: chat.Said, User: "U1", Place: chat.Place{Chat: "C1", Thread: "1.2"}, Shared: true, Text: "hi"}},
 		{"message.im", "im:history", `{"type":"message","subtype":"file_share","user":"U1","channel":"DU1","ts":"1.2","text":"","files":[{"id":"F1"}]}`,
-			chat.Event{Kind: chat.Unreadable, User: "U1", Place: direct}},
+			chat.Event{Kind: chat.Said, User: "U1", Place: direct, Files: []chat.File{{ID: "F1", Name: "F1"}}}},
 		{"message.channels", "channels:history", `{"type":"message","subtype":"thread_broadcast","user":"U1","channel":"C1","ts":"1.2","thread_ts":"1.1","text":"hi"}`, said("C1")},
 		{"message.groups", "groups:history", `{"type":"message","subtype":"file_share","channel_type":"group","user":"U1","channel":"G1","ts":"1.2","thread_ts":"1.1","text":"hi"}`, said("G1")},
 		{"message.mpim", "mpim:history", `{"type":"message","channel_type":"mpim","user":"U1","channel":"G2","ts":"1.2","thread_ts":"1.1","text":"hi"}`, said("G2")},

@@ -13,7 +13,7 @@ import (
 	"errand/bot/chat"
 )
 
-// Draw renders a card in Block Kit, as one or more messages.
+// Draw renders a card in Block Kit, as one or more messages, and then its attachments.
 func (a *Adapter) Draw(card chat.Card) []chat.Part {
 	var parts []chat.Part
 	for _, p := range paginate(card) {
@@ -23,6 +23,9 @@ func (a *Adapter) Draw(card chat.Card) []chat.Part {
 			}
 			return a.post(ctx, p, to)
 		})
+	}
+	for _, file := range card.Attachments {
+		parts = append(parts, func(ctx context.Context, to chat.Destination) (chat.Sent, error) { return a.upload(ctx, file, to) })
 	}
 	return parts
 }
@@ -36,12 +39,9 @@ func (a *Adapter) Revise(ctx context.Context, in chat.Place, message string, car
 	if len(pages) == 0 {
 		return &chat.Failure{Kind: chat.Rejected, Reason: "a message cannot be made empty"}
 	}
-	channel := in.Chat
-	if isUser(channel) {
-		var err error
-		if channel, err = a.directChannel(ctx, channel); err != nil {
-			return err
-		}
+	channel, err := a.channelOf(ctx, in.Chat)
+	if err != nil {
+		return err
 	}
 	return a.send(ctx, pages[len(pages)-1], func(ctx context.Context, body slack.MsgOption) error {
 		_, _, _, err := a.api.UpdateMessageContext(ctx, channel, message, body)
@@ -60,11 +60,16 @@ func (a *Adapter) AnswerPress(ctx context.Context, press chat.Event, text string
 	return nil
 }
 
-func (a *Adapter) post(ctx context.Context, p page, to chat.Destination) (sent chat.Sent, err error) {
-	if err := a.pacer.Wait(ctx, to.Chat, to.Urgency); err != nil {
-		return sent, err
+// channelOf is for the methods that do not take a user's id for their direct chat.
+func (a *Adapter) channelOf(ctx context.Context, chatID string) (string, error) {
+	if isUser(chatID) {
+		return a.directChannel(ctx, chatID)
 	}
-	err = a.send(ctx, p, func(ctx context.Context, body slack.MsgOption) error {
+	return chatID, nil
+}
+
+func (a *Adapter) post(ctx context.Context, p page, to chat.Destination) (sent chat.Sent, err error) {
+	request := func(ctx context.Context, body slack.MsgOption) error {
 		if to.Thread != "" {
 			body = slack.MsgOptionCompose(body, slack.MsgOptionTS(to.Thread))
 		}
@@ -77,17 +82,27 @@ func (a *Adapter) post(ctx context.Context, p page, to chat.Destination) (sent c
 			sent.Thread = message.ThreadTimestamp
 		}
 		return nil
-	})
+	}
+	err = a.inTurn(ctx, to, func() error { return a.send(ctx, p, request) })
+	return sent, err
+}
+
+// inTurn sends within the rate limits, and holds the chat back if Slack asks.
+func (a *Adapter) inTurn(ctx context.Context, to chat.Destination, send func() error) error {
+	if err := a.pacer.Wait(ctx, to.Chat, to.Urgency); err != nil {
+		return err
+	}
+	err := send()
 	if failure, ok := errors.AsType[*chat.Failure](err); ok && failure.RetryAfter > 0 {
 		a.pacer.Hold(to.Chat, failure.RetryAfter)
 	}
-	return sent, err
+	return err
 }
 
 // whisper sends to one person by the first route that works: the response URL, an ephemeral
 // message in the room, or their direct chat. It stops where a message may have arrived.
 func (a *Adapter) whisper(ctx context.Context, p page, to chat.Destination) (chat.Sent, error) {
-	if mayRespondTo(a.apiURL, to.Ticket) {
+	if isSlacks(a.apiURL, to.Ticket) {
 		if err := a.respond(ctx, p, to); err == nil || failedAs(err, chat.Uncertain) {
 			return chat.Sent{}, err
 		}
@@ -123,9 +138,9 @@ func (a *Adapter) respond(ctx context.Context, p page, to chat.Destination) erro
 	})
 }
 
-// mayRespondTo reports whether a response URL is Slack's own, or on the configured API's host.
-func mayRespondTo(api *url.URL, responseURL string) bool {
-	u, err := url.Parse(responseURL)
+// isSlacks reports whether an address is Slack's own, or on the configured API's host.
+func isSlacks(api *url.URL, address string) bool {
+	u, err := url.Parse(address)
 	if err != nil {
 		return false
 	}

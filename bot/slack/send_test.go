@@ -192,7 +192,7 @@ func TestResponseURLMustBeSlacks(t *testing.T) {
 		"::":                                 false,
 		"":                                   false,
 	} {
-		assert.Equal(t, allowed, mayRespondTo(api, address), address)
+		assert.Equal(t, allowed, isSlacks(api, address), address)
 	}
 }
 

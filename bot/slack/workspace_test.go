@@ -192,8 +192,11 @@ func TestManifestGrantsWhatTheAdapterUses(t *testing.T) {
 	_, _ = f.adapter.Room(t.Context(), "C1")
 	_, _ = f.adapter.Room(t.Context(), "#general")
 	_, _ = f.adapter.MakeRoom(t.Context(), "Unused", "UNKNOWN")
+	_, _ = f.adapter.Download(t.Context(), chat.File{ID: "F1"})
+	f.send(chat.Card{Attachments: []chat.Attachment{{Name: "a.txt", Data: []byte("a")}}}, to("C1"))
 
 	scopesOf := map[string]string{
+		"files.info": "files:read", "files.getUploadURLExternal": "files:write", "files.completeUploadExternal": "files:write",
 		"auth.test": "", "views.publish": "", "users.info": "users:read", "conversations.open": "im:write",
 		"chat.postMessage": "chat:write", "chat.postEphemeral": "chat:write", "chat.update": "chat:write",
 		"conversations.info": "channels:read groups:read mpim:read", "users.conversations": "channels:read groups:read",

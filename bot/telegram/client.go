@@ -14,6 +14,8 @@ import (
 
 const (
 	callTimeout = 20 * time.Second
+	// transferTimeout lets 20 MB pass over a slow line.
+	transferTimeout = 5 * time.Minute
 	// idleConnections keeps a connection for each of many simultaneous senders.
 	idleConnections = 128
 	longestRefusal  = 16 << 10
@@ -25,9 +27,10 @@ var errNotConnected = errors.New("no connection")
 // client is the HTTP client under the library. It turns failed calls into typed errors, because
 // the library's own keep neither the status nor whether the request was sent, and quote error pages.
 type client struct {
-	calls  *http.Client
-	polls  *http.Client // has no timeout of its own
-	secret string       // the part of the token that is not the bot's public id
+	calls     *http.Client
+	transfers *http.Client
+	polls     *http.Client // has no timeout of its own
+	secret    string       // the part of the token that is not the bot's public id
 }
 
 func newClient(token string) *client {
@@ -39,14 +42,20 @@ func newClient(token string) *client {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	_, secret, _ := strings.Cut(token, ":")
 	return &client{
-		calls:  &http.Client{Transport: transport, CheckRedirect: stay, Timeout: callTimeout},
-		polls:  &http.Client{Transport: transport, CheckRedirect: stay},
-		secret: secret,
+		calls:     &http.Client{Transport: transport, CheckRedirect: stay, Timeout: callTimeout},
+		transfers: &http.Client{Transport: transport, CheckRedirect: stay, Timeout: transferTimeout},
+		polls:     &http.Client{Transport: transport, CheckRedirect: stay},
+		secret:    secret,
 	}
 }
 
 // Do makes one of the library's calls.
-func (c *client) Do(request *http.Request) (*http.Response, error) { return exchange(c.calls, request) }
+func (c *client) Do(request *http.Request) (*http.Response, error) {
+	if isUpload(request) {
+		return exchange(c.transfers, request)
+	}
+	return exchange(c.calls, request)
+}
 
 func (c *client) scrub(text string) string { return strings.ReplaceAll(text, c.secret, "***") }
 

@@ -60,12 +60,12 @@ func fromMessage(self *models.User, m *models.Message, raw gjson.Result) chat.Ev
 	}
 	addressed := !event.Shared || event.Message != ""
 
-	event.Text = textOf(m, raw)
+	event.Text, event.Files = textOf(m, raw), filesOf(m)
 	if event.Text == "" && !hasAttachment(raw) {
 		return chat.Event{} // a service message
 	}
 	// Someone else wrote a forwarded message, so it neither calls the bot nor commands it.
-	if m.ForwardOrigin == nil && !m.IsAutomaticForward {
+	if event.Forwarded = m.ForwardOrigin != nil || m.IsAutomaticForward; !event.Forwarded {
 		var mentioned bool
 		event.Text, mentioned = withoutMention(event.Text, self.Username)
 		addressed = addressed || mentioned
@@ -79,7 +79,7 @@ func fromMessage(self *models.User, m *models.Message, raw gjson.Result) chat.Ev
 	}
 
 	switch {
-	case addressed && event.Text == "":
+	case addressed && event.Text == "" && event.Files == nil:
 		event.Kind = chat.Unreadable
 	case addressed:
 		event.Kind = chat.Said

@@ -24,6 +24,12 @@ func gist(events []chat.Event) string {
 		if e.Overheard {
 			words = append(words, "overheard")
 		}
+		if e.Forwarded {
+			words = append(words, "forwarded")
+		}
+		for _, file := range e.Files {
+			words = append(words, file.Name)
+		}
 		if e.User == "" {
 			words = append(words, "by nobody")
 		}
@@ -84,7 +90,11 @@ func TestKindsOfMessage(t *testing.T) {
 			{"type":"list","items":[{"label":"1.","blocks":[{"type":"paragraph","text":{"type":"bold","text":"one"}}]}]},
 			{"type":"table","cells":[[{"text":"a"},{"text":"b"}]]},{"type":"unheard_of","text":"new"}]}`,
 			"said «see it (https://x.test)\n1. one\na | b\nnew»"},
-		{direct + forward + `"text":"/remove 3"`, "said «/remove 3»"},
+		{direct + forward + `"text":"/remove 3"`, "said forwarded «/remove 3»"},
+		{direct + `"audio":{"file_id":"a","file_name":"talk.mp3"}`, "said talk.mp3"},
+		{direct + `"document":{"file_id":"a"}`, "said file-1970-01-01-000001"},
+		{direct + `"animation":{"file_id":"a"},"document":{"file_id":"a"}`, "unreadable"},
+		{room + person + `"document":{"file_id":"a"}`, ""},
 		{room + person + forward + `"text":"/remove@errand_bot 3 @errand_bot"`, ""},
 		{room + person + `"text":"hm","message_thread_id":4,"reply_to_message":{"message_id":4,"from":{"id":8}}`, ""},
 		{room + person + `"sticker":{},"message_thread_id":4,"is_topic_message":true`, ""},

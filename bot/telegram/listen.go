@@ -31,8 +31,8 @@ const (
 // The library's own poller is no use here, as it confirms updates before they are stored.
 func (a *Adapter) Listen(ctx context.Context, host chat.Host) error {
 	ctx, stop := context.WithCancel(ctx)
-	var menu sync.WaitGroup
-	defer menu.Wait()
+	var chores sync.WaitGroup
+	defer chores.Wait()
 	defer stop()
 
 	var err error
@@ -40,7 +40,12 @@ func (a *Adapter) Listen(ctx context.Context, host chat.Host) error {
 		err = a.persist(ctx, "identify the bot", func() error { return a.identify(ctx) })
 	}
 	if err == nil && len(a.commands) > 0 {
-		menu.Go(func() { _ = a.persist(ctx, "set the command menu", func() error { return a.setMenu(ctx) }) })
+		chores.Go(func() { _ = a.persist(ctx, "set the command menu", func() error { return a.setMenu(ctx) }) })
+	}
+	if err == nil {
+		a.listening.Store(true)
+		defer a.listening.Store(false)
+		chores.Go(func() { a.followSelf(ctx) })
 	}
 	p := poller{Adapter: a, host: host}
 	for err == nil {
@@ -50,6 +55,13 @@ func (a *Adapter) Listen(ctx context.Context, host chat.Host) error {
 		return err
 	}
 	return nil
+}
+
+// followSelf notices changes made in BotFather, such as Threaded Mode, of which no update tells.
+func (a *Adapter) followSelf(ctx context.Context) {
+	for pace.Sleep(ctx, a.selfAge) {
+		_ = a.identify(ctx) // the poller reports an outage
+	}
 }
 
 // persist repeats step until it succeeds, the token is refused or ctx ends.

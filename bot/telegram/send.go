@@ -17,20 +17,31 @@ const (
 	longestPressAnswer = 200
 )
 
-// Draw renders a card as one or more messages, with its buttons under the last.
+// Draw renders a card as one or more messages, with its buttons under the last, and then its attachments.
 func (a *Adapter) Draw(card chat.Card) []chat.Part {
 	var parts []chat.Part
-	for _, m := range layOut(card) {
-		parts = append(parts, func(ctx context.Context, to chat.Destination) (chat.Sent, error) { return a.send(ctx, to, m) })
+	if len(card.Blocks)+len(card.Buttons) > 0 || len(card.Attachments) == 0 {
+		for _, m := range layOut(card) {
+			parts = append(parts, func(ctx context.Context, to chat.Destination) (chat.Sent, error) { return a.send(ctx, to, m) })
+		}
+	}
+	for _, file := range card.Attachments {
+		parts = append(parts, func(ctx context.Context, to chat.Destination) (chat.Sent, error) { return a.upload(ctx, to, file) })
 	}
 	return parts
 }
 
-func (a *Adapter) send(ctx context.Context, to chat.Destination, m message) (chat.Sent, error) {
+// address returns where a message really goes, and its message_thread_id.
+func address(to chat.Destination) (_ chat.Destination, thread int, err error) {
 	if to.OnlyFor != "" {
 		to.Place = chat.Place{Chat: to.OnlyFor} // the one place that nobody else reads
 	}
-	thread, err := threadID(to.Place)
+	thread, err = threadID(to.Place)
+	return to, thread, err
+}
+
+func (a *Adapter) send(ctx context.Context, to chat.Destination, m message) (chat.Sent, error) {
+	to, thread, err := address(to)
 	if err != nil {
 		return chat.Sent{}, err
 	}

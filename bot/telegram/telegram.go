@@ -55,8 +55,12 @@ type Adapter struct {
 	log      *slog.Logger
 	// pollDeadline is when a poll that Telegram should have ended is given up.
 	pollDeadline time.Duration
+	// selfAge is how often the bot's own settings are asked for again.
+	selfAge time.Duration
 
 	self atomic.Pointer[models.User] // nil until getMe has answered
+	// listening says that self is being kept fresh.
+	listening atomic.Bool
 }
 
 var _ interface {
@@ -65,6 +69,7 @@ var _ interface {
 	chat.PressAnswerer
 	chat.Reviser
 	chat.TopicMaker
+	chat.Downloader
 } = (*Adapter)(nil)
 
 // New checks the settings and makes an adapter. It does not use the network.
@@ -91,6 +96,7 @@ func New(config Config) (*Adapter, error) {
 		commands:     config.Commands,
 		log:          cmp.Or(config.Logger, slog.Default()),
 		pollDeadline: pollWait + 10*time.Second,
+		selfAge:      time.Minute,
 	}, nil
 }
 

@@ -148,6 +148,24 @@ func TestCanPost(t *testing.T) {
 	}
 }
 
+func TestThreadedModeIsNoticedWithoutARestart(t *testing.T) {
+	server, a := setUp(t)
+	a.selfAge = 5 * time.Millisecond
+	host := listening(t, server, a)
+	server.Say(user, "hello")
+	host.take(t)
+	topic := func() string {
+		thread, err := a.MakeTopic(t.Context(), private.Chat, "Digest")
+		require.NoError(t, err)
+		return thread
+	}
+	assert.Empty(t, topic())
+	assert.NotContains(t, server.Calls(), "createForumTopic", "getMe said that Threaded Mode is off")
+
+	server.EnableTopics()
+	server.AwaitThat(t, "a topic", func() bool { return topic() != "" })
+}
+
 func TestMakeTopic(t *testing.T) {
 	server, a := setUp(t)
 	noTopic := func(chatID string) {
@@ -161,15 +179,7 @@ func TestMakeTopic(t *testing.T) {
 	server.Fail(failing("createForumTopic", 1, telegramtest.Fault{Status: 400, Description: "Bad Request: not enough rights to create a topic"}))
 	noTopic(idText(forum))
 
-	_, err := a.Identify(t.Context())
-	require.NoError(t, err)
-	calls := server.Calls()
-	noTopic(private.Chat)
-	assert.Equal(t, calls, server.Calls(), "getMe said that Threaded Mode is off")
-
 	server.EnableTopics()
-	_, err = a.Identify(t.Context())
-	require.NoError(t, err)
 	for _, chatID := range []string{private.Chat, idText(forum)} {
 		thread, err := a.MakeTopic(t.Context(), chatID, "News\n"+strings.Repeat("😀", 100))
 		require.NoError(t, err)
@@ -180,6 +190,6 @@ func TestMakeTopic(t *testing.T) {
 	}
 
 	server.Kick(forum)
-	_, err = a.MakeTopic(t.Context(), idText(forum), "Digest")
+	_, err := a.MakeTopic(t.Context(), idText(forum), "Digest")
 	assert.Equal(t, chat.Gone, failureOf(t, err).Kind)
 }

@@ -39,6 +39,11 @@ type call struct {
 	Thread       string          `json:"thread_ts"`
 	Trigger      string          `json:"trigger_id"`
 	ResponseType string          `json:"response_type"`
+	ChannelID    string          `json:"channel_id"`
+	File         string          `json:"file"`
+	Files        string          `json:"files"`
+	Filename     string          `json:"filename"`
+	Length       string          `json:"length"`
 	Private      bool            `json:"is_private"`
 	UnfurlLinks  *bool           `json:"unfurl_links"`
 	UnfurlMedia  *bool           `json:"unfurl_media"`
@@ -61,6 +66,10 @@ type answer struct {
 	TS        string         `json:"ts,omitempty"`
 	MessageTS string         `json:"message_ts,omitempty"`
 	Message   *messageStamps `json:"message,omitempty"`
+	File      *wireFile      `json:"file,omitempty"`
+	Files     []wireFile     `json:"files,omitempty"`
+	FileID    string         `json:"file_id,omitempty"`
+	UploadURL string         `json:"upload_url,omitempty"`
 	Metadata  struct {
 		Cursor string `json:"next_cursor"`
 	} `json:"response_metadata,omitzero"`
@@ -121,6 +130,12 @@ func (s *Server) run(method string, c call) answer {
 		return s.postEphemeral(c)
 	case "chat.update":
 		return s.update(c)
+	case "files.info":
+		return s.fileInfo(c)
+	case "files.getUploadURLExternal":
+		return s.beginUpload(c)
+	case "files.completeUploadExternal":
+		return s.completeUpload(c)
 	case "views.open":
 		return s.openModal(c)
 	case "views.publish":
@@ -193,6 +208,7 @@ func readCall(r *http.Request) (c call, err error) {
 		Token: get("token"), Channel: get("channel"), User: get("user"), Users: get("users"),
 		Name: get("name"), Cursor: get("cursor"), Private: get("is_private") == "true",
 		Text: get("text"), TS: get("ts"), Thread: get("thread_ts"), Blocks: []byte(get("blocks")),
+		ChannelID: get("channel_id"), File: get("file"), Files: get("files"), Filename: get("filename"), Length: get("length"),
 		UnfurlLinks: flag("unfurl_links"), UnfurlMedia: flag("unfurl_media"),
 	}, err
 }

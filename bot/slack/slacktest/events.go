@@ -12,14 +12,16 @@ import (
 
 // event holds the fields of every event that the stand-in sends.
 type event struct {
-	Type        string `json:"type"`
-	User        any    `json:"user"` // an id or a wireUser
-	Channel     string `json:"channel,omitempty"`
-	ChannelType string `json:"channel_type,omitempty"`
-	Text        string `json:"text,omitempty"`
-	TS          string `json:"ts,omitempty"`
-	Thread      string `json:"thread_ts,omitempty"`
-	Tab         string `json:"tab,omitempty"`
+	Type        string     `json:"type"`
+	User        any        `json:"user"` // an id or a wireUser
+	Channel     string     `json:"channel,omitempty"`
+	ChannelType string     `json:"channel_type,omitempty"`
+	Text        string     `json:"text,omitempty"`
+	TS          string     `json:"ts,omitempty"`
+	Thread      string     `json:"thread_ts,omitempty"`
+	Tab         string     `json:"tab,omitempty"`
+	Subtype     string     `json:"subtype,omitempty"`
+	Files       []wireFile `json:"files,omitempty"`
 }
 
 // Emit sends an event, given as Slack's JSON, and returns once the app has acknowledged it.
@@ -76,13 +78,13 @@ func (s *Server) ReplyInThread(t testing.TB, user string, to Message, text strin
 	return s.write(t, user, Message{Channel: to.Channel, Thread: to.Thread, Text: text})
 }
 
-func (s *Server) write(t testing.TB, user string, m Message) Message {
+func (s *Server) write(t testing.TB, user string, m Message, files ...wireFile) Message {
 	t.Helper()
 	s.mu.Lock()
 	closed := s.closed(m.Channel)
 	m.TS = s.newStamp()
 	s.stamps[place{m.Channel, m.TS}] = true
-	e := event{Type: "app_mention", User: user, Channel: wireID(m.Channel), Text: s.asSent(m.Text), TS: m.TS, Thread: m.Thread}
+	e := event{Type: "app_mention", User: user, Channel: wireID(m.Channel), Text: s.asSent(m.Text), TS: m.TS, Thread: m.Thread, Files: files}
 	s.unlock()
 	require.Empty(t, closed, "the bot cannot hear %s; see AddUser and AddChannel", m.Channel)
 
@@ -92,6 +94,9 @@ func (s *Server) write(t testing.TB, user string, m Message) Message {
 	}
 	if e.Type, e.ChannelType = "message", "channel"; direct {
 		e.ChannelType = "im"
+	}
+	if files != nil {
+		e.Subtype = "file_share"
 	}
 	s.emit(t, e)
 	return m

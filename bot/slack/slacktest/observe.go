@@ -17,6 +17,7 @@ type Message struct {
 	Pings   []string // whom it notifies, such as "!channel" or "@U1"
 	Buttons []string // their labels
 	Unfurls bool     // links in it may get previews
+	Upload  *Upload  // nil unless it is a file
 
 	buttons []element
 }

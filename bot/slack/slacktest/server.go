@@ -46,6 +46,7 @@ type Server struct {
 	modals   map[string]Modal
 	triggers map[string]*trigger
 	tickets  map[string]*ticket
+	files    map[string]*storedFile
 	fault    func(method string) *Fault
 	calls    []string
 	rejected []string
@@ -91,11 +92,14 @@ func New(t testing.TB) *Server {
 		modals:   map[string]Modal{},
 		triggers: map[string]*trigger{},
 		tickets:  map[string]*ticket{},
+		files:    map[string]*storedFile{},
 		acks:     map[string][]byte{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("POST /respond/{ticket}", s.serveResponseURL)
+	mux.HandleFunc("GET /files/{id}", s.serveFile)
+	mux.HandleFunc("POST /upload/{id}", s.takeUpload)
 	mux.HandleFunc("GET /socket", s.serveSocket)
 	server := httptest.NewUnstartedServer(mux)
 	s.url = "http://" + server.Listener.Addr().String()

@@ -19,7 +19,7 @@ type topic struct {
 }
 
 // EnableTopics turns on the bot's Threaded Mode, which allows topics in private chats.
-// A bot learns of it from getMe, so call this before the bot starts.
+// A bot learns of it only when it next calls getMe.
 func (s *Server) EnableTopics() {
 	defer s.change()()
 	s.threadedMode = true

@@ -17,6 +17,7 @@ type Message struct {
 	Buttons          []Button
 	Tappable         []string // the @mentions and /commands that Telegram would find in it
 	Previews         bool     // whether links may be previewed
+	Upload           *Upload  // nil unless it is a file
 }
 
 // Button is one button under a message.

@@ -34,6 +34,12 @@ func (s *Server) call(method string, r *http.Request) (result any, refused *Faul
 		result, refused = s.createTopic(chat, r.FormValue("name"))
 	case "sendMessage":
 		result, refused = s.sendMessage(chat, r)
+	case "sendPhoto":
+		result, refused = s.takeUpload(chat, "photo", r)
+	case "sendDocument":
+		result, refused = s.takeUpload(chat, "document", r)
+	case "getFile":
+		result, refused = s.getFile(r.FormValue("file_id"))
 	case "editMessageText":
 		result, refused = s.editMessage(chat, r)
 	case "sendChatAction":

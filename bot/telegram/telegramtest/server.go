@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -38,7 +39,8 @@ type Server struct {
 
 	inbox
 	messages     []Message
-	presses      map[string]bool // those not yet answered
+	files        map[string][]byte // that people sent, by id
+	presses      map[string]bool   // those not yet answered
 	pressAnswers []string
 	menu         []string
 	calls        []string
@@ -65,6 +67,7 @@ func New(t testing.TB) *Server {
 		groups:  map[int64]*group{},
 		blocked: map[int64]bool{},
 		topics:  map[int64]topic{},
+		files:   map[string][]byte{},
 		presses: map[string]bool{},
 		inbox:   inbox{nextUpdate: 5000},
 	}
@@ -100,6 +103,10 @@ func (s *Server) newID() int64 {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if filePath, is := strings.CutPrefix(r.URL.Path, "/file/bot"+Token+"/"); is {
+		s.serveFile(w, filePath)
+		return
+	}
 	prefix, method := path.Split(r.URL.Path)
 	if prefix != "/bot"+Token+"/" {
 		answer(w, nil, &Fault{Status: http.StatusUnauthorized})
