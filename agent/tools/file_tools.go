@@ -1,0 +1,134 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"errand/agent"
+	"errand/scheduler"
+	"errand/scheduler/files"
+	"errand/storage"
+)
+
+// The names of the tools that show the model a person's files.
+const (
+	FileList   = "FileList"
+	FileRead   = "FileRead"
+	TableQuery = "TableQuery"
+)
+
+const (
+	mostListed  = 50
+	pieceLength = 12_000 // characters of a file in one result
+)
+
+// Files is the tools on one person's files, for one turn or run.
+type Files struct {
+	Service  *files.Service
+	PersonID int64
+	Chain    []string // the ids of the jobs that led to this run, and its own
+	// Key, if set, names the turn or run, so that a write which a crash makes it repeat happens once.
+	Key string
+	// OnRead, if set, is called when a file's content or names reach the model.
+	OnRead func()
+}
+
+// Tools returns the tools.
+func (f *Files) Tools() []agent.Tool {
+	return []agent.Tool{newTool(FileList, f.list), newTool(FileRead, f.read)}
+}
+
+type folderArgument struct {
+	Folder string `json:"folder,omitempty"`
+}
+
+func (f *Files) list(ctx context.Context, args folderArgument) (agent.Result, error) {
+	found, err := f.Service.List(ctx, f.PersonID, args.Folder)
+	if err != nil {
+		return agent.Result{}, f.mistake(ctx, err)
+	} else if len(found) == 0 {
+		return agent.Result{Text: "There are no files there."}, nil
+	}
+	return agent.Result{Text: f.listing(found, mostListed)}, nil
+}
+
+func (f *Files) listing(found []storage.File, limit int) string {
+	var lines []string
+	for _, file := range found[:min(len(found), limit)] {
+		lines = append(lines, fmt.Sprintf("%s | %s | %s", file.Path, sizeOf(file), file.CreatedAt.UTC().Format("2006-01-02 15:04 UTC")))
+	}
+	text := f.show("files, newest first", strings.Join(lines, "\n"))
+	if len(found) > limit {
+		text += fmt.Sprintf("\n%d older files are not shown.", len(found)-limit)
+	}
+	return text
+}
+
+type readArguments struct {
+	Path string `json:"path"`
+	Part int    `json:"part,omitempty"`
+}
+
+func (f *Files) read(ctx context.Context, args readArguments) (agent.Result, error) {
+	file, data, err := f.Service.Get(ctx, f.PersonID, args.Path)
+	if err != nil {
+		return agent.Result{}, f.mistake(ctx, err)
+	}
+	text, isText := files.Text(file, data)
+	if !isText {
+		return agent.Result{Text: fmt.Sprintf("This file is not text (%s, %s). It cannot be read, only attached to a report.", file.MediaType, sizeOf(file))}, nil
+	}
+	parts, part := pieces(text), max(args.Part, 1)
+	if part > len(parts) {
+		return agent.Result{}, agent.Mistakef("The last part of this file is %d.", len(parts))
+	}
+	result := f.show("a file", parts[part-1])
+	if len(parts) > 1 {
+		result += fmt.Sprintf("\nThis is part %d of %d.", part, len(parts))
+	}
+	return agent.Result{Text: result, Condense: true}, nil
+}
+
+// pieces cuts text into at least one piece, at the ends of lines where it can.
+func pieces(text string) (parts []string) {
+	start, length := 0, 0
+	for at, letter := range text {
+		if length >= pieceLength || length >= pieceLength*9/10 && text[at-1] == '\n' && letter != '\n' {
+			parts, start, length = append(parts, text[start:at]), at, 0
+		}
+		length++
+	}
+	return append(parts, text[start:])
+}
+
+// show is the one way by which anything from a file goes to the model.
+func (f *Files) show(about, text string) string {
+	if f.OnRead != nil {
+		f.OnRead()
+	}
+	return AsData(about, text)
+}
+
+// mistake hands a refusal to the model. A path that names no file comes back with those that do.
+func (f *Files) mistake(ctx context.Context, err error) error {
+	refusal, refused := errors.AsType[*scheduler.Refusal](err)
+	if !refused {
+		return err
+	}
+	reason := refusal.Reason
+	if refusal == files.ErrNoSuchFile {
+		found, err := f.Service.List(ctx, f.PersonID, "")
+		if err != nil {
+			return err
+		} else if len(found) > 0 {
+			reason += "\n" + f.listing(found, 10)
+		}
+	}
+	return &agent.Mistake{Reason: reason}
+}
+
+func sizeOf(file storage.File) string { return humanize.Bytes(uint64(file.Size)) }

@@ -1,0 +1,94 @@
+// Package files keeps each person's files. They live in the database, so that every node sees them,
+// and a folder is only the start of a path. Errors meant for people are a *scheduler.Refusal.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/semaphore"
+
+	"errand/scheduler"
+	"errand/storage"
+)
+
+// The limits on one file, and on all of one person's.
+const (
+	MaxSize  = 20 << 20
+	MaxTotal = 500 << 20
+	MaxFiles = 2000
+)
+
+// The refusals that callers tell apart.
+var (
+	ErrNoSuchFile = &scheduler.Refusal{Field: "path", Reason: "There is no such file."}
+	ErrTooLarge   = &scheduler.Refusal{Reason: fmt.Sprintf("A file can be at most %d MB.", MaxSize>>20)}
+	ErrFull       = &scheduler.Refusal{Reason: fmt.Sprintf(
+		"One person can keep at most %d MB in %d files. Delete some on the Files page.", MaxTotal>>20, MaxFiles)}
+)
+
+// Service is the one way to read or change files. Every method acts for one person, and sees only their files.
+type Service struct {
+	store  *storage.Store
+	tables *semaphore.Weighted // the bytes of the files that are open as tables
+}
+
+// New makes a service.
+func New(store *storage.Store) *Service {
+	return &Service{store: store, tables: semaphore.NewWeighted(2 * MaxSize)}
+}
+
+// List returns the files in a folder and in those below it, newest first.
+func (s *Service) List(ctx context.Context, personID int64, folder string) ([]storage.File, error) {
+	folder, err := CleanFolder(folder)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.Read(ctx).Files(personID, folder)
+}
+
+// Find returns the file at a path as someone typed it.
+func (s *Service) Find(ctx context.Context, personID int64, path string) (storage.File, error) {
+	return find(s.store.Read(ctx), personID, path)
+}
+
+// Get returns a file with its content.
+func (s *Service) Get(ctx context.Context, personID int64, path string) (storage.File, []byte, error) {
+	file, err := s.Find(ctx, personID, path)
+	if err != nil {
+		return file, nil, err
+	}
+	data, err := s.store.Read(ctx).FileContent(file)
+	return file, data, err
+}
+
+// Delete removes a file. Reports that attached it keep their copy.
+func (s *Service) Delete(ctx context.Context, personID int64, path string) error {
+	return s.store.Write(ctx, func(tx *storage.Tx) error {
+		if _, err := tx.LockPerson(personID); err != nil {
+			return err
+		}
+		file, err := find(tx, personID, path)
+		if err != nil {
+			return err
+		}
+		return tx.RetireFile(file)
+	})
+}
+
+func find(tx *storage.Tx, personID int64, path string) (storage.File, error) {
+	path, err := CleanPath(path)
+	if err != nil {
+		return storage.File{}, err
+	}
+	file, err := tx.File(personID, path)
+	if errors.Is(err, storage.ErrNotFound) {
+		err = ErrNoSuchFile
+	}
+	return file, err
+}
+
+func refuse(format string, args ...any) error {
+	return &scheduler.Refusal{Field: "path", Reason: fmt.Sprintf(format, args...)}
+}
