@@ -51,3 +51,15 @@ CREATE TABLE totals (
     PRIMARY KEY (period, person_id, job_id)
 );
 CREATE INDEX totals_job ON totals (job_id);
+
+CREATE TABLE mailboxes (
+    person_id   BIGINT PRIMARY KEY REFERENCES people (id) ON DELETE CASCADE,
+    address     TEXT NOT NULL,
+    unconfirmed TEXT NOT NULL,
+    asked_at    {{time}},
+    failure     TEXT NOT NULL,
+    retry_at    {{time}}
+);
+
+ALTER TABLE inbox ADD COLUMN mailed BOOLEAN NOT NULL DEFAULT FALSE;
+CREATE INDEX inbox_unmailed ON inbox (person_id, id) WHERE read_at IS NULL AND NOT mailed;
