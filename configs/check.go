@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/mail"
 	"net/url"
 	"regexp"
 	"slices"
@@ -17,6 +18,31 @@ import (
 type Fault struct{ Variable, Reason string }
 
 func (f *Fault) Error() string { return f.Variable + ": " + f.Reason }
+
+// Faults is all that is wrong with some settings, so that one try names everything.
+type Faults []*Fault
+
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = fault.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Of is the first reason why a variable is wrong, or empty.
+func (f Faults) Of(variable string) string {
+	if i := slices.IndexFunc(f, func(fault *Fault) bool { return fault.Variable == variable }); i >= 0 {
+		return f[i].Reason
+	}
+	return ""
+}
+
+// FaultsOf returns the faults that an error is, or nil.
+func FaultsOf(err error) Faults {
+	faults, _ := errors.AsType[Faults](err)
+	return faults
+}
 
 var accountForm = regexp.MustCompile(`^(telegram:[1-9][0-9]{0,17}|slack:[UW][A-Z0-9]{1,30}|web:[a-z0-9]{1,30})$`)
 
@@ -33,8 +59,7 @@ func ParseAccount(text string) (string, error) {
 	return "", fmt.Errorf("%q is not an account; write the platform and the user's id, as in telegram:123456789 or slack:U012AB3CD", text)
 }
 
-// checker gathers faults, so that one start names them all.
-type checker struct{ faults []error }
+type checker struct{ faults Faults }
 
 func (c *checker) require(ok bool, variable, reason string) {
 	if !ok {
@@ -104,5 +129,36 @@ func (s *Settings) check() error {
 	c.atLeast("ERRAND_TURN_TOKENS", s.Limits.TurnTokens, 1000)
 	c.atLeast("ERRAND_KEEP_QUIET_DAYS", s.Retention.QuietDays, 0)
 	c.atLeast("ERRAND_KEEP_REPORT_DAYS", s.Retention.ReportDays, 0)
-	return errors.Join(c.faults...)
+	c.require(s.Limits.WaitTime >= time.Second, "ERRAND_WAIT_TIMEOUT", "must be at least 1s")
+	c.address("ERRAND_SEARXNG_URL", s.SearchURL, "https", "http")
+	c.budgets(s.Budgets)
+	c.mail(s.Mail)
+	if c.faults != nil {
+		return c.faults
+	}
+	return nil
+}
+
+func (c *checker) budgets(b Budgets) {
+	c.atLeast("ERRAND_PERSON_DAY_TOKENS", b.PersonTokens, 0)
+	c.atLeast("ERRAND_INSTANCE_DAY_TOKENS", b.InstanceTokens, 0)
+	c.money("ERRAND_RUN_MONEY", b.RunMoney)
+	c.money("ERRAND_TURN_MONEY", b.TurnMoney)
+	c.money("ERRAND_PERSON_DAY_MONEY", b.PersonMoney)
+	c.money("ERRAND_INSTANCE_DAY_MONEY", b.InstanceMoney)
+}
+
+func (c *checker) money(variable string, amount float64) {
+	c.require(amount >= 0 && amount <= 1e9, variable, "must be from 0 to 1000000000")
+}
+
+func (c *checker) mail(m Mail) {
+	c.address("ERRAND_SMTP_URL", m.SMTPURL, "smtp", "smtps")
+	if server, err := url.Parse(m.SMTPURL); err == nil {
+		_, hasPassword := server.User.Password()
+		c.require(!hasPassword, "ERRAND_SMTP_URL", "must not hold the password, which goes in ERRAND_SMTP_PASSWORD")
+	}
+	_, err := mail.ParseAddress(m.From)
+	c.require(err == nil || m.From+m.SMTPURL == "", "ERRAND_MAIL_FROM", "must be an email address, such as errand@example.com")
+	c.require(m.MailDelay >= 0, "ERRAND_MAIL_DELAY", "must not be negative")
 }

@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/caarlos0/env/v11"
 	"github.com/joho/godotenv"
@@ -50,13 +53,18 @@ func (v Values) Under(top Values) Values {
 	return merged
 }
 
-// Parse fills in defaults and checks every setting. Its error joins one *Fault for each wrong one.
+// Has reports whether a variable has a value.
+func (v Values) Has(name string) bool { return strings.TrimSpace(v[name]) != "" }
+
+// Parse fills in defaults and checks every setting. Its error is Faults.
 func Parse(values Values) (*Settings, error) {
 	var settings Settings
 	err := env.ParseWithOptions(&settings, env.Options{
 		Environment: Values{}.Under(values),
 		FuncMap: map[reflect.Type]env.ParserFunc{
-			reflect.TypeFor[bool](): func(text string) (any, error) { return parseSwitch(text) },
+			reflect.TypeFor[bool]():          func(text string) (any, error) { return parseSwitch(text) },
+			reflect.TypeFor[int]():           func(text string) (any, error) { return parseCount(text) },
+			reflect.TypeFor[time.Duration](): func(text string) (any, error) { return parseDuration(text) },
 		},
 	})
 	if err != nil {
@@ -78,34 +86,58 @@ func parseSwitch(text string) (bool, error) {
 	return false, errors.New("neither on nor off")
 }
 
-// nameFaults rewrites the parser's errors, which name Go fields, to name variables.
-func nameFaults(err error, values Values) error {
-	var all env.AggregateError
-	if !errors.As(err, &all) {
-		return err
+var (
+	groupedDigits = regexp.MustCompile(`^\d{1,3}([,_ ]\d{3})+$`)
+	wholeDays     = regexp.MustCompile(`^(\d{1,4})d$`)
+)
+
+// parseCount also takes 2,000,000.
+func parseCount(text string) (int, error) {
+	if groupedDigits.MatchString(text) {
+		text = strings.NewReplacer(",", "", "_", "", " ", "").Replace(text)
 	}
-	var faults []error
-	for _, one := range all.Errors {
-		if wrong, ok := errors.AsType[env.ParseError](one); ok {
-			name := variableOf(reflect.TypeFor[Settings](), wrong.Name)
-			one = &Fault{name, fmt.Sprintf("%q is not %s", values[name], expected(wrong.Type))}
-		}
-		faults = append(faults, one)
-	}
-	return errors.Join(faults...)
+	return strconv.Atoi(text)
 }
 
-func variableOf(section reflect.Type, fieldName string) string {
-	for field := range section.Fields() {
-		if field.Type.Kind() == reflect.Struct {
-			if name := variableOf(field.Type, fieldName); name != "" {
-				return name
+// parseDuration also takes "1H 30M" and "7d".
+func parseDuration(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	if days := wholeDays.FindStringSubmatch(text); days != nil {
+		hours, err := time.ParseDuration(days[1] + "h")
+		return 24 * hours, err
+	}
+	return time.ParseDuration(text)
+}
+
+// nameFaults rewrites the parser's errors, which name Go fields, to name variables.
+func nameFaults(err error, values Values) error {
+	all, ok := errors.AsType[env.AggregateError](err)
+	if !ok {
+		return err
+	}
+	var faults Faults
+	for _, one := range all.Errors {
+		wrong, _ := errors.AsType[env.ParseError](one)
+		for name, field := range variables(reflect.TypeFor[Settings]()) {
+			if field.Name == wrong.Name {
+				faults = append(faults, &Fault{name, fmt.Sprintf("%q is not %s", values[name], expected(wrong.Type))})
 			}
-		} else if field.Name == fieldName {
-			return field.Tag.Get("env")
 		}
 	}
-	return ""
+	return faults
+}
+
+// variables returns the fields of a section of Settings, and of those within it, by variable.
+func variables(section reflect.Type) map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
+	for field := range section.Fields() {
+		if field.Type.Kind() == reflect.Struct {
+			maps.Copy(fields, variables(field.Type))
+		} else {
+			fields[field.Tag.Get("env")] = field
+		}
+	}
+	return fields
 }
 
 func expected(kind reflect.Type) string {
@@ -114,6 +146,8 @@ func expected(kind reflect.Type) string {
 		return "on or off"
 	case "time.Duration":
 		return "a duration such as 90s, 15m or 24h"
+	case "float64":
+		return "an amount such as 2.50"
 	case "slog.Level":
 		return "debug, info, warn or error"
 	case "configs.Ranges":

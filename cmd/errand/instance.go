@@ -13,18 +13,25 @@ import (
 	"errand/configs"
 	"errand/scheduler"
 	"errand/scheduler/fetch"
+	"errand/scheduler/files"
+	"errand/scheduler/settings"
 	"errand/storage"
+	"errand/storage/secrets"
 )
 
 // instance is an installation, opened: what the service and the other commands share.
 type instance struct {
 	*process
 	settings  *configs.Live
+	keeper    *settings.Keeper
 	log       *slog.Logger
+	logLevel  slog.LevelVar
 	store     *storage.Store
+	box       *secrets.Box
 	platforms *bot.Platforms
 	models    *models.Models
 	fetcher   func() *fetch.Client
+	files     *files.Service
 	jobs      *scheduler.Service
 }
 
@@ -38,20 +45,29 @@ func withInstance(p *process, command func(*instance) error) error {
 }
 
 func openInstance(p *process) (*instance, error) {
-	settings, err := configs.Parse(p.environment)
+	given, err := configs.Parse(p.environment)
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{process: p, settings: configs.NewLive(settings), platforms: &bot.Platforms{}}
-	in.log = slog.New(slog.NewTextHandler(scrubber{p.stderr, in.settings}, &slog.HandlerOptions{Level: settings.LogLevel}))
-	in.store, err = storage.Open(p.ctx, storage.Options{DataDir: settings.DataDir, DatabaseURL: settings.DatabaseURL, Now: p.now, Logger: in.log})
+	in := &instance{process: p, settings: configs.NewLive(given), platforms: &bot.Platforms{}}
+	in.log = slog.New(slog.NewTextHandler(scrubber{p.stderr, in.settings}, &slog.HandlerOptions{Level: &in.logLevel}))
+	in.logLevel.Set(given.LogLevel)
+	if in.box, err = secrets.Open(given.DataDir, given.SecretKey); err != nil {
+		return nil, err
+	}
+	in.store, err = storage.Open(p.ctx, storage.Options{DataDir: given.DataDir, DatabaseURL: given.DatabaseURL, Now: p.now, Logger: in.log})
 	if err != nil {
 		return nil, errors.New(in.settings.Scrub(err.Error()))
 	}
-	in.models = models.New(in.settings)
+	in.files = files.New(in.store)
+	in.models = models.New(models.Options{Store: in.store, Settings: in.settings, Secrets: in.box, Logger: in.log})
 	in.fetcher = configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow) }, in.newFetcher)
 	in.jobs = scheduler.New(scheduler.Options{Store: in.store, Settings: in.settings, Rooms: in.platforms, Fetcher: in.fetcher, Logger: in.log,
 		Runner: &runner.Runner{Models: in.models, Settings: in.settings, Fetcher: in.fetcher}})
+	if in.keeper, err = settings.Open(p.ctx, in.jobs, in.box, p.environment); err != nil {
+		return nil, errors.Join(err, in.store.Close())
+	}
+	in.logLevel.Set(in.settings.Get().LogLevel)
 	return in, nil
 }
 

@@ -21,7 +21,8 @@ type commandLine struct {
 	Next   nextCommand   `cmd:"" help:"Say a schedule in words and list its next times."`
 	Export exportCommand `cmd:"" help:"Print every job that has not ended, as a job file."`
 	Import importCommand `cmd:"" help:"Store a job file's jobs, all or none."`
-	Token  tokenCommand  `cmd:"" help:"Print a new webhook token for a job."`
+	Token  tokenCommand  `cmd:"" help:"Print a new API token for the owner, or a webhook token for a job."`
+	Login  loginCommand  `cmd:"" help:"Print a one-time link that signs the owner in to the web page."`
 }
 
 // process is all that a command knows of the world outside, so that tests can supply their own.
@@ -49,7 +50,7 @@ func main() {
 
 func run(p *process, args []string) error {
 	parser, err := kong.New(&commandLine{}, kong.Name("errand"), kong.Writers(p.stdout, p.stderr),
-		kong.Description("Runs scheduled work that people ask for in chat. Settings come from the environment or a .env file."))
+		kong.Description("Runs scheduled work that people ask for in chat. Settings come from the environment, a .env file and the web page."))
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"errand/bot"
-	"errand/bot/hooks"
+	"errand/bot/web"
 )
 
 const (
@@ -42,6 +42,7 @@ type service struct {
 	address  string // where it listens
 	server   *http.Server
 	fronts   *frontEnds
+	site     *web.Server
 	cancel   context.CancelFunc
 	routines sync.WaitGroup
 }
@@ -51,6 +52,9 @@ func startService(in *instance) (*service, error) {
 	if err := in.store.LockForServing(); err != nil {
 		return nil, err
 	}
+	if err := in.keeper.CheckKey(in.ctx); err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", in.settings.Get().Listen)
 	if err != nil {
 		return nil, fmt.Errorf("ERRAND_LISTEN: %w", err)
@@ -58,7 +62,8 @@ func startService(in *instance) (*service, error) {
 	ctx, cancel := context.WithCancel(in.ctx)
 	s := &service{instance: in, address: listener.Addr().String(), cancel: cancel}
 	s.bot = bot.New(bot.Options{Store: in.store, Settings: in.settings, Jobs: in.jobs, Models: in.models, Fetcher: in.fetcher, Platforms: in.platforms, Logger: in.log})
-	s.fronts = &frontEnds{service: s}
+	s.fronts = newFrontEnds(s)
+	s.site = web.New(web.Options{Store: in.store, Settings: in.settings, Jobs: in.jobs, Bot: s.bot, Platforms: in.platforms, Logger: in.log, Sections: s.sections()})
 	s.server = &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
 	in.jobs.HandleRuns()
 
@@ -67,6 +72,7 @@ func startService(in *instance) (*service, error) {
 	}
 	s.routines.Go(func() { in.jobs.KeepTime(ctx) })
 	s.routines.Go(func() { s.keepHouse(ctx) })
+	s.routines.Go(func() { in.keeper.Follow(ctx) })
 	s.routines.Go(func() {
 		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			in.log.Error("the HTTP server stopped", "error", err)
@@ -88,21 +94,22 @@ func (s *service) begin(ctx context.Context) error {
 		return err
 	}
 	s.fronts.listen(ctx)
-	return errors.Join(s.jobs.ProbeNow(ctx), s.offerClaim(ctx, owner))
+	s.keeper.OnChange(func() { s.applySettings(ctx) })
+	return errors.Join(s.jobs.ProbeNow(ctx), s.offerSignIn(ctx), s.offerClaim(ctx, owner))
 }
 
-func (s *service) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
-		if err := s.store.Ping(r.Context()); err != nil {
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
-	mux.Handle(hooks.Pattern, hooks.Handler(s.jobs, s.log))
-	mux.Handle("/slack/", s.fronts)
-	return mux
+// applySettings brings along what does not read the settings at each use.
+func (s *service) applySettings(ctx context.Context) {
+	s.logLevel.Set(s.settings.Get().LogLevel)
+	s.fronts.reconnect(ctx)
+	s.warnOf("held jobs were not looked at", s.jobs.ProbeNow(ctx))
+}
+
+// warnOf logs an error that the service outlives, unless it comes from stopping.
+func (s *service) warnOf(what string, err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		s.log.Warn(what, "error", err)
+	}
 }
 
 // keepHouse prunes old history and looks for people who have left, on one node at a time.
@@ -128,6 +135,7 @@ func (s *service) stop(grace time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	s.cancel()
+	s.keeper.OnChange(func() {})
 	if s.server.Shutdown(ctx) != nil {
 		_ = s.server.Close()
 	}

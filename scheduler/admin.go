@@ -1,0 +1,42 @@
+package scheduler
+
+import (
+	"context"
+	"strings"
+
+	"errand/configs"
+	"errand/storage"
+)
+
+// Administer makes a change that takes an admin, and has no receipt.
+func (s *Service) Administer(ctx context.Context, caller Caller, change func(*storage.Tx) error) error {
+	if !caller.Admin() {
+		return ErrAdminsOnly
+	}
+	return s.commitQuietly(ctx, caller, change)
+}
+
+// Invite makes a member of whoever has a chat account, whether or not they have written to the bot.
+func (s *Service) Invite(ctx context.Context, caller Caller, typed, name string) (Notice, error) {
+	if !caller.Admin() {
+		return Notice{}, ErrAdminsOnly
+	}
+	account, err := configs.ParseAccount(typed)
+	if err != nil || platformOf(account) == WebPlatform {
+		return Notice{}, refuse("account", "Write the platform and the user's id, as in telegram:123456789 or slack:U012AB3CD.")
+	}
+	person, err := s.Meet(ctx, Acquaintance{Account: account, Name: strings.TrimSpace(name)})
+	if err != nil {
+		return Notice{}, err
+	}
+	if person.Role.AtLeast(storage.Member) {
+		return Notice{}, refuse("account", "That account is let in already.")
+	}
+	return s.SetRole(ctx, caller, person.ID, person.Role, storage.Member)
+}
+
+func (s *Service) commitQuietly(ctx context.Context, caller Caller, change func(*storage.Tx) error) error {
+	caller.Place, caller.Key = nil, ""
+	_, err := s.commit(ctx, caller, func(tx *storage.Tx) (Notice, error) { return Notice{}, change(tx) })
+	return err
+}
