@@ -64,10 +64,11 @@ type Job struct {
 	ImportKey string // the same for every import of one entry
 
 	// These follow Spec, for queries.
-	Kind     Kind
-	Name     string
-	Audience Visibility
-	Room     string
+	Kind       Kind
+	Name       string
+	FoldedName string // in lower case, for searching
+	Audience   Visibility
+	Room       string
 
 	CreatedAt time.Time
 }
@@ -76,6 +77,7 @@ type Job struct {
 func (j *Job) BeforeSave(*gorm.DB) error {
 	j.Kind, j.Name, j.Audience, j.Room = j.Spec.Kind(), j.Spec.Name, j.Spec.Audience(), j.Spec.Room
 	storable(&j.Name, &j.Reason)
+	j.FoldedName = strings.ToLower(j.Name)
 	return nil
 }
 
