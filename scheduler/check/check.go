@@ -37,7 +37,7 @@ func Run(ctx context.Context, command string, limit time.Duration) (output strin
 	defer cancel()
 
 	// A command saved with Windows line ends would pass a carriage return to each line's last word.
-	cmd, err := shell(ctx, strings.ReplaceAll(command, "\r\n", "\n"))
+	cmd, err := Shell(ctx, strings.ReplaceAll(command, "\r\n", "\n"))
 	if err != nil {
 		return "", err
 	}
@@ -45,7 +45,7 @@ func Run(ctx context.Context, command string, limit time.Duration) (output strin
 		return "", fmt.Errorf("the check has no folder to run in: %w", err)
 	}
 	defer os.RemoveAll(cmd.Dir)
-	cmd.Env = environment()
+	cmd.Env = Environment()
 
 	stdout := &head{limit: maxOutput, overflow: func() {
 		stop(fmt.Errorf("it printed more than the limit of %d KB", maxOutput>>10))
@@ -111,7 +111,8 @@ func pipeTo(w io.Writer) (file *os.File, finish func(), err error) {
 	}, nil
 }
 
-func environment() []string {
+// Environment is the few harmless variables that the service passes on to a command.
+func Environment() []string {
 	env := []string{} // nil would pass on everything
 	for _, name := range []string{"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
 		if value, ok := os.LookupEnv(name); ok {

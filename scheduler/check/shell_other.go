@@ -8,6 +8,7 @@ import (
 	"os/exec"
 )
 
-func shell(context.Context, string) (*exec.Cmd, error) {
-	return nil, errors.New("checks need a Unix shell, so they run only on Linux and macOS")
+// Shell refuses, since there is none.
+func Shell(context.Context, string) (*exec.Cmd, error) {
+	return nil, errors.New("checks and commands need a Unix shell, so they run only on Linux and macOS")
 }
