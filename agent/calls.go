@@ -35,8 +35,11 @@ func (t *turn) runCalls(ctx context.Context) error {
 		}
 		result.Role, result.CallID = llm.ToolResult, answer.Calls[i].ID
 		t.Steps = append(t.Steps, result)
+		if err := t.record(ctx); err != nil {
+			return err
+		}
 	}
-	return t.record(ctx)
+	return nil
 }
 
 // runCall returns the text and marks of a call's result.
@@ -72,12 +75,14 @@ func (t *turn) runCall(ctx context.Context, answer llm.Message, call llm.Call) (
 }
 
 func (t *turn) tool(call llm.Call) (_ Tool, known bool) {
-	for _, tool := range t.loop.Tools {
-		if sameName(tool.name, call.Name) {
-			return tool, true
-		}
+	at := slices.IndexFunc(t.loop.Tools, func(tool Tool) bool { return tool.name == call.Name })
+	if at < 0 {
+		at = slices.IndexFunc(t.loop.Tools, func(tool Tool) bool { return sameName(tool.name, call.Name) })
 	}
-	return Tool{}, false
+	if at < 0 {
+		return Tool{}, false
+	}
+	return t.loop.Tools[at], true
 }
 
 func (t *turn) notFinal(call llm.Call) bool {

@@ -35,7 +35,7 @@ type Loop struct {
 	// included. Zero is no limit.
 	MaxSteps, MaxTokens int
 
-	// Record, if set, gets all steps so far before an answer's tools run and after their results, but not
+	// Record, if set, gets all steps so far before an answer's tools run and after each result, but not
 	// after a closing text. A result that it got earlier may have been shortened since.
 	Record func(ctx context.Context, steps []llm.Message) error
 	// Review, if set, sees each closing text, which may be empty. A question that it returns is put
@@ -155,6 +155,12 @@ func (t *turn) ask(ctx context.Context) error {
 		if err == nil {
 			if response.Truncated {
 				response.Message.Marks |= markTruncated
+			}
+			// Steps name each tool as it names itself, so that whoever reads them can tell what was called.
+			for i, call := range response.Message.Calls {
+				if tool, known := t.tool(call); known {
+					response.Message.Calls[i].Name = tool.name
+				}
 			}
 			t.Steps = append(t.Steps, response.Message)
 			return nil

@@ -90,6 +90,9 @@ func (t Tool) shownArguments() []argument {
 
 // schema lists the arguments in the struct's order, which is the order that models tend to write them in.
 func (t Tool) schema() json.RawMessage {
+	if t.rawSchema != nil {
+		return t.rawSchema
+	}
 	object := schema{Type: "object"}
 	var properties []string
 	for _, argument := range t.shownArguments() {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -32,6 +33,7 @@ type Tool struct {
 	description string
 	example     string
 	arguments   []argument
+	rawSchema   json.RawMessage // in place of arguments
 	lenient     bool
 	final       bool
 	run         func(ctx context.Context, tool Tool, arguments string) (Result, error)
@@ -61,6 +63,12 @@ func NewTool[A any](name, doc string, run func(ctx context.Context, args A) (Res
 		return run(ctx, args)
 	}
 	return tool
+}
+
+// NewRawTool makes a tool whose schema comes from elsewhere. It gets its arguments as the model wrote them.
+func NewRawTool(name, description string, schema json.RawMessage, run func(ctx context.Context, arguments string) (Result, error)) Tool {
+	return Tool{name: name, description: description, rawSchema: schema,
+		run: func(ctx context.Context, _ Tool, arguments string) (Result, error) { return run(ctx, arguments) }}
 }
 
 // Name is what the model calls the tool by.

@@ -10,10 +10,12 @@ import (
 	"sync"
 
 	"errand/agent/models"
+	"errand/agent/tools"
 	"errand/bot/chat"
 	"errand/configs"
 	"errand/scheduler"
-	"errand/scheduler/fetch"
+	"errand/scheduler/bridge"
+	"errand/scheduler/settings"
 	"errand/storage"
 )
 
@@ -29,7 +31,9 @@ type Options struct {
 	Settings  *configs.Live
 	Jobs      *scheduler.Service
 	Models    *models.Models
-	Fetcher   func() *fetch.Client
+	Reach     tools.Reach
+	Bridges   *bridge.Hub
+	Keeper *settings.Keeper
 	Platforms *Platforms
 	Logger    *slog.Logger
 }

@@ -15,28 +15,32 @@ import (
 // A button's action is one of these verbs, a colon and its argument. Anyone can send any action,
 // so each press goes through the same checks as a command.
 const (
-	showAction     = "show"
-	pauseAction    = "pause"
-	resumeAction   = "resume"
-	runAction      = "run"
-	removeAction   = "remove"
-	restoreAction  = "restore"
-	revertAction   = "revert"
-	historyAction  = "history"
-	tokenAction    = "token"
-	takeOnAction   = "take"
-	activateAction = "activate"
-	discardAction  = "discard"
-	doneAction     = "done"
-	snoozeAction   = "snooze"
-	cancelAction   = "cancel"
-	resendAction   = "resend"
-	moveAction     = "move"
-	admitAction    = "admit"
-	refuseAction   = "refuse"
-	dismissAction  = "dismiss"
-	newAction      = "new"
-	editAction     = "edit"
+	showAction        = "show"
+	pauseAction       = "pause"
+	resumeAction      = "resume"
+	runAction         = "run"
+	removeAction      = "remove"
+	restoreAction     = "restore"
+	revertAction      = "revert"
+	historyAction     = "history"
+	tokenAction       = "token"
+	takeOnAction      = "take"
+	activateAction    = "activate"
+	discardAction     = "discard"
+	doneAction        = "done"
+	snoozeAction      = "snooze"
+	cancelAction      = "cancel"
+	resendAction      = "resend"
+	moveAction        = "move"
+	admitAction       = "admit"
+	refuseAction      = "refuse"
+	dismissAction     = "dismiss"
+	approveAction     = "approve"
+	denyAction        = "deny"
+	happenedAction    = "happened"
+	notHappenedAction = "not-happened"
+	newAction         = "new"
+	editAction        = "edit"
 )
 
 var newJobButton = chat.Button{Label: "New job", Action: newAction, OpensForm: true}
@@ -100,6 +104,14 @@ func (t *turn) act(ctx context.Context, verb, argument string) (err error) {
 		if _, err = t.Jobs.Decide(ctx, t.caller, id, verb == activateAction); err == nil {
 			t.redraw(ctx, chat.Text("This proposal has been decided."))
 		}
+	case approveAction, denyAction:
+		return t.decide(ctx, func(caller scheduler.Caller) (scheduler.Notice, error) {
+			return t.Jobs.Approve(ctx, caller, id, verb == approveAction)
+		})
+	case happenedAction, notHappenedAction:
+		return t.decide(ctx, func(caller scheduler.Caller) (scheduler.Notice, error) {
+			return t.Jobs.Settle(ctx, caller, id, verb == happenedAction)
+		})
 	case doneAction, snoozeAction:
 		if verb == doneAction {
 			receipt, err = t.Jobs.Done(ctx, t.caller, id)
@@ -111,6 +123,15 @@ func (t *turn) act(ctx context.Context, verb, argument string) (err error) {
 		}
 	default:
 		err = &scheduler.Refusal{Reason: "That button no longer does anything."}
+	}
+	return err
+}
+
+// decide redraws an action's card with the decision, in place of a receipt.
+func (t *turn) decide(ctx context.Context, decision func(scheduler.Caller) (scheduler.Notice, error)) error {
+	receipt, err := decision(t.privateCaller())
+	if err == nil && !t.redraw(ctx, CardOf(receipt)) {
+		t.showPrivately(CardOf(receipt))
 	}
 	return err
 }

@@ -23,6 +23,8 @@ func CardOf(n scheduler.Notice) chat.Card {
 		return receiptCard(n)
 	case scheduler.ReviewNeeded, scheduler.AdminAsked:
 		return proposalCard(n)
+	case scheduler.ApprovalNeeded, scheduler.QuestionAsked, scheduler.WriteUnknown, scheduler.ActionDecided:
+		return actionCard(n)
 	case scheduler.OwnerNeeded:
 		card := jobCard(n.Job)
 		card.Blocks[0].Text = "Stopped, needs an owner: " + n.Job.Title()
@@ -106,6 +108,8 @@ func peopleLine(n scheduler.Notice) (string, []chat.Button) {
 		return fmt.Sprintf("%s You have %s still on the clock of %s.", text, jobs, n.Reason), []chat.Button{button("Move "+jobs, moveAction, n.Reason)}
 	case scheduler.JobsMoved:
 		return fmt.Sprintf("Moved %s to %s.", scheduler.Plural(n.Count, "job"), n.Text), nil
+	case scheduler.AssistantSaved:
+		return fmt.Sprintf("The assistant %s is saved as %s. That paused %s.", n.Text, n.Reason, scheduler.Plural(n.Count, "job")), nil
 	case scheduler.RoleSet:
 		return fmt.Sprintf("%s now has the role: %s.", n.PersonName, n.Text), nil
 	case scheduler.StrangerAsked:

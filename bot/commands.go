@@ -37,11 +37,16 @@ func Commands() []Command {
 		{Name: "remove", Arguments: "ID", Purpose: "Remove a job", run: (*turn).remove},
 		{Name: "history", Arguments: "ID", Purpose: "Show a job's latest runs", run: (*turn).history},
 		{Name: "inbox", Purpose: "Show proposals, failures and undelivered reports", run: (*turn).inbox},
+		{Name: "answer", Arguments: "NUMBER TEXT", Purpose: "Answer a job's question", example: "12 the second one", run: (*turn).answerQuestion},
+		{Name: "files", Purpose: "List your files", run: (*turn).files},
+		{Name: "assistants", Purpose: "List the assistants and connections that your jobs can use", run: (*turn).assistants},
+		{Name: "bridge", Arguments: "NAME", Purpose: "Lend your own machine to your jobs", example: "laptop", run: (*turn).inviteBridge},
 		{Name: "timezone", Arguments: "[ZONE]", Purpose: "Show or set your time zone", run: (*turn).timezone},
 		{Name: "settings", Purpose: "Get a link to the web page", run: (*turn).signIn},
 		{Name: "link", Purpose: "Link your Telegram and Slack accounts", run: (*turn).link},
 		{Name: "ask", Arguments: "TEXT", Purpose: "Ask in your own words, as in a group", example: "remind me at noon to book the room", run: (*turn).talk},
 		{Name: "help", Purpose: "Show what I can do", run: (*turn).help},
+		{Name: "scheduling", Arguments: "on|off", Purpose: "Switch all scheduling on or off", AdminsOnly: true, example: "off", run: (*turn).scheduling},
 		{Name: "people", Purpose: "List people and their roles", AdminsOnly: true, run: (*turn).people},
 		{Name: "role", Arguments: "ACCOUNT ROLE", Purpose: "Make someone an admin or member, or remove them", AdminsOnly: true, example: "telegram:123456789 admin", run: (*turn).role},
 	}
@@ -203,6 +208,18 @@ func (t *turn) timezone(ctx context.Context, zone string) error {
 		known = "Your time zone is " + current + "."
 	}
 	t.say(fmt.Sprintf("%s Set it with %s Europe/Prague (or your own).", known, t.platform.Spell("timezone")))
+	return nil
+}
+
+func (t *turn) scheduling(ctx context.Context, state string) error {
+	if err := t.Keeper.Set(ctx, t.caller, "ERRAND_SCHEDULING", state); err != nil {
+		return err
+	}
+	if t.Settings.Get().Scheduling {
+		t.say("Scheduling is on. Times that passed meanwhile count as downtime.")
+	} else {
+		t.say("Scheduling is off. No job starts until an admin switches it on.")
+	}
 	return nil
 }
 

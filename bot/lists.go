@@ -103,6 +103,9 @@ func (t *turn) history(ctx context.Context, reference string) error {
 // DescribeRun says in one line how a run went, and where its report is.
 func DescribeRun(entry scheduler.Entry) string {
 	words := string(entry.State)
+	if entry.Verdict != "" {
+		words += ", " + string(entry.Verdict)
+	}
 	switch delivery := entry.Delivery; delivery.State {
 	case storage.Pending:
 		words += ", not delivered yet"
@@ -113,7 +116,7 @@ func DescribeRun(entry scheduler.Entry) string {
 			words += ", perhaps delivered twice since an answer was lost"
 		}
 	}
-	return strings.TrimSpace(words + ". " + entry.Reason)
+	return strings.TrimSpace(words + ". " + strings.TrimSpace(entry.Reason+" "+entry.VerdictReason))
 }
 
 func (t *turn) inbox(ctx context.Context, _ string) error {

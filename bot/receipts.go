@@ -76,7 +76,17 @@ func describe(card *chat.Card, job scheduler.Summary) {
 	card.AddField("Watches", spec.Watch)
 	card.AddField("Part", spec.Select)
 	card.AddField("Command", spec.Check)
+	card.AddField("Bridge", spec.Bridge)
 	card.AddField("Task", spec.Prompt)
+	card.AddField("Succeeds if", spec.Criteria)
+	card.AddField("Assistant", spec.Assistant)
+	if len(spec.Connections) > 0 {
+		modes := map[storage.Mode]string{"": "only reads", storage.Propose: "asks before each write", storage.Operate: "asks before any write but those below"}
+		card.AddField("Connections", strings.Join(spec.Connections, ", ")+" ("+modes[spec.Mode]+")")
+	}
+	for _, grant := range spec.Grants {
+		card.AddField("May use unasked", grant)
+	}
 	card.AddField("When", fmt.Sprintf("%s (%s)", job.Words, job.ZoneName()))
 	if !job.Once {
 		card.AddField("Next", nextTimes(job))

@@ -92,16 +92,22 @@ func (d *delivery) card(ctx context.Context, chatID string) (card chat.Card, err
 	if err != nil {
 		return card, &chat.Failure{Kind: chat.Rejected, Reason: "it cannot be read: " + err.Error()}
 	}
-	if !d.message.OwnThread {
-		return card, nil
-	}
-	if err := d.enterThread(ctx, chatID); err != nil {
-		return card, err
+	if d.message.OwnThread {
+		if err := d.enterThread(ctx, chatID); err != nil {
+			return card, err
+		}
 	}
 	if _, topics := d.platform.(chat.TopicMaker); topics && d.message.OwnThread {
 		card = reportCard(d.notice, false)
 	}
-	return card, nil
+	if d.notice.Kind != scheduler.Report || d.notice.Count == 0 {
+		return card, nil
+	}
+	files, err := d.Store.Read(ctx).Attachments(d.notice.RunID)
+	for _, file := range files {
+		card.Attachments = append(card.Attachments, chat.Attachment{Name: file.Name, MediaType: file.MediaType, Data: file.Data})
+	}
+	return card, err
 }
 
 // enterThread points the message at its job's topic, or at its thread of the day. Where the day has
@@ -148,7 +154,11 @@ func (d *delivery) recordPart(ctx context.Context, sent chat.Sent, parts int) er
 	}
 	return d.Store.Persist(ctx, func(tx *storage.Tx) (err error) {
 		if message.JobID != "" && sent.Message != "" {
-			err = tx.AddPost(storage.Post{Chat: message.Chat, Message: sent.Message, Thread: sent.Thread, JobID: message.JobID, RunID: message.RunID})
+			post := storage.Post{Chat: message.Chat, Message: sent.Message, Thread: sent.Thread, JobID: message.JobID, RunID: message.RunID}
+			if d.notice.Kind == scheduler.QuestionAsked {
+				post.ActionID = d.notice.ActionID
+			}
+			err = tx.AddPost(post)
 		}
 		if err == nil && d.thread != threadBefore {
 			err = tx.SaveThread(d.thread)

@@ -42,6 +42,12 @@ func (t *turn) talk(ctx context.Context, text string) error {
 		return err
 	}
 	t.row.Conversation, t.row.Text = t.caller.Place.Conversation, text
+	if topic.reply.ActionID != 0 {
+		// A reply to a question is its answer, unless it has had one.
+		if _, err := t.Jobs.Answer(ctx, t.caller, topic.reply.ActionID, text); !errors.Is(err, scheduler.ErrAnswered) {
+			return err
+		}
+	}
 	model, noModel := t.Models.ForChat(ctx, models.Payer{PersonID: t.caller.Person.ID, TurnID: t.row.ID})
 	if when, message, ok := schedule.ReadReminder(text, t.grammar(true)); ok && t.row.Steps == "" && !t.in.Forwarded {
 		// The agent is better at asking for a zone and then carrying on.
@@ -84,7 +90,7 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 		return err
 	}
 	limits := t.Settings.Get().Limits
-	loop := agent.Loop{Model: model, System: prompts.Text("chat"), MaxSteps: limits.Steps, MaxTokens: limits.TurnTokens}
+	loop := agent.Loop{Model: model, MaxSteps: limits.Steps, MaxTokens: limits.TurnTokens}
 	if loop.History, err = tools.History(earlier); err != nil {
 		return err
 	}
@@ -97,9 +103,9 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 		return err
 	}
 
-	kit := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Web: &tools.Web{Fetcher: t.Fetcher()}, MentionsRoom: mentionsRoom.MatchString(t.row.Text)}
-	kit.Caller.Tainted = t.in.Forwarded || tools.ReadOutside(loop.Steps)
-	loop.Tools = kit.Tools()
+	if err := t.equip(ctx, &loop, earlier); err != nil {
+		return err
+	}
 	// The first answer is the only one that can be asked about: any later one follows a call or that question.
 	mayNudge, nudged := len(loop.Steps) == 1 && namesTime.MatchString(t.row.Text), false
 	loop.Record = func(ctx context.Context, steps []llm.Message) error {
@@ -126,7 +132,22 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 	if card := closing(t.row.Text, outcome, failure, nudged); len(card.Blocks) > 0 {
 		t.show(card)
 	}
-	return t.keepSteps(tools.WithoutPages(withoutNudge(outcome.Steps)))
+	return t.keepSteps(tools.WithoutOutside(withoutNudge(outcome.Steps)))
+}
+
+// equip gives the loop the tools and instructions of this caller, in this place.
+func (t *turn) equip(ctx context.Context, loop *agent.Loop, earlier []storage.Turn) (err error) {
+	kit := &tools.Kit{Reach: t.Reach, PersonID: t.caller.Person.ID, Key: t.caller.Key}
+	// The first step holds the person's words, and the reports that they may be about.
+	kit.Recall(loop.Steps[0].Text, slices.Concat(loop.History, loop.Steps))
+	for _, before := range earlier {
+		kit.Know(before.Text)
+	}
+	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Kit: kit, Request: t.row.Text}
+	session.Caller.Tainted = t.in.Forwarded || tools.ReadOutside(loop.Steps)
+	session.Options, err = t.Jobs.ChoicesFor(ctx, t.caller)
+	loop.Tools, loop.System = session.Tools(), session.Instructions()
+	return err
 }
 
 // withoutNudge drops code's question and the answer that drew it, which a model would learn from.
@@ -176,7 +197,6 @@ var (
 		`(?:^|\PL)(?:at \d|every|each (?:day|week|month|morning|evening)|daily|hourly|weekly|monthly|tomorrow|tonight|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|remind|` +
 		`jede[nrs]?|täglich|morgen|erinner\pL*|chaque|tous les|demain|rappelle|cada|todos los|mañana|recuérda\pL*|amanhã|ogni|domani|každ\pL+|zítra|připomeň|кажд\pL+|завтра|напомни)(?:\PL|$)|每|毎|明天|明日|提醒`)
 	asksForReminder = regexp.MustCompile(`(?i)remind me|(?:can|could|will|would) you`)
-	mentionsRoom    = regexp.MustCompile(`(?i)#\pL|slack|telegram|channel|group`)
 )
 
 // opening writes the turn's first message: what the person may be referring to, their words, and the time.

@@ -126,7 +126,7 @@ func (t *turn) serveMember(ctx context.Context) error {
 	}
 	switch t.in.Kind {
 	case chat.Said:
-		return t.talk(ctx, t.in.Text)
+		return t.hear(ctx)
 	case chat.Commanded:
 		return t.command(ctx)
 	case chat.Pressed:
@@ -135,7 +135,7 @@ func (t *turn) serveMember(ctx context.Context) error {
 		return t.showHome(ctx)
 	}
 	if !t.in.Overheard {
-		t.say("I can only read text. Write what you would like me to do.")
+		t.say("I can take text, voice notes, photos and files. Tell me what you would like me to do.")
 	}
 	return nil
 }

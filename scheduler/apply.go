@@ -19,7 +19,7 @@ func (s *Service) apply(tx *storage.Tx, author storage.Person, job *storage.Job,
 	if err == nil && change.Remove {
 		job.PriorState = job.State
 		halt(job, storage.Removed, "")
-		err = errors.Join(tx.CancelRuns(job.ID, "The job was removed."), tx.CloseProposal(job.ID, storage.Discarded))
+		err = errors.Join(tx.CancelRunsUnlessAsking(job.ID, "The job was removed."), closeActions(tx, job.ID), tx.CloseProposal(job.ID, storage.Discarded))
 	}
 	if err != nil {
 		return "", err
@@ -94,9 +94,16 @@ func (s *Service) setEnabled(tx *storage.Tx, job *storage.Job, change storage.Ch
 	return tx.CancelRuns(job.ID, "The job was paused.", storage.ByRepeat)
 }
 
-// activate starts a job from its next time, within its owner's limits.
+// activate starts a job from its next time, within its owner's rights and limits.
 func (s *Service) activate(tx *storage.Tx, job *storage.Job) error {
 	if err := start(job, tx.Now); err != nil {
+		return err
+	}
+	owner, err := tx.Person(job.OwnerID)
+	if err == nil {
+		_, err = meansOf(tx, job.Spec, owner)
+	}
+	if err != nil {
 		return err
 	}
 	return s.checkLimits(tx, *job)
@@ -120,4 +127,13 @@ func start(job *storage.Job, now time.Time) error {
 func halt(job *storage.Job, state storage.JobState, reason string) {
 	job.State, job.Reason, job.Held = state, reason, false
 	job.NextRunAt, job.ResumeAt, job.WakeAt = nil, nil, nil
+}
+
+// giveUp pauses a locked job for a reason that is no run's failure, and tells its owner.
+func giveUp(tx *storage.Tx, job *storage.Job, reason, remedy string) error {
+	halt(job, storage.Paused, reason)
+	if err := tx.SaveProgress(job); err != nil {
+		return err
+	}
+	return alertOwner(tx, *job, Notice{Kind: JobGivenUp, Job: brief(*job), Reason: reason, Remedy: remedy})
 }

@@ -79,8 +79,7 @@ func (s *Service) advance(tx *storage.Tx, job *storage.Job) error {
 	t, err := timingOf(*job)
 	switch {
 	case err != nil:
-		halt(job, storage.Paused, "Its schedule can no longer be read: "+err.Error())
-		err = alertOwner(tx, *job, Notice{Kind: JobGivenUp, Job: brief(*job), Reason: job.Reason})
+		return giveUp(tx, job, "Its schedule can no longer be read: "+err.Error(), "Give it a new one.")
 	case job.State == storage.Paused:
 		err = s.endPause(tx, job, t)
 	default:

@@ -81,12 +81,7 @@ func LeaveRoom(tx *storage.Tx, room string) error {
 		if job.State != storage.Active || job.Once {
 			continue
 		}
-		halt(&job, storage.Paused, "I am no longer in the place where it reports.")
-		if err := tx.SaveProgress(&job); err != nil {
-			return err
-		}
-		notice := Notice{Kind: JobGivenUp, Job: brief(job), Reason: job.Reason, Remedy: "Invite me again, or have it report elsewhere."}
-		if err := alertOwner(tx, job, notice); err != nil {
+		if err := giveUp(tx, &job, "I am no longer in the place where it reports.", "Invite me again, or have it report elsewhere."); err != nil {
 			return err
 		}
 	}

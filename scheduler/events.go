@@ -101,3 +101,16 @@ func AnnounceFile(tx *storage.Tx, personID int64, path, key string, chain []stri
 		visible: func(person storage.Person) bool { return person.ID == personID },
 	})
 }
+
+func announceAction(tx *storage.Tx, topic schedule.Topic, job storage.Job, run storage.Run, action storage.Action) error {
+	if action.Tool == "" {
+		return nil
+	}
+	return announce(tx, event{
+		names:   []string{eventName(topic, "")},
+		key:     fmt.Sprint("action ", action.ID, " ", action.State),
+		data:    fmt.Sprintf("Approval %s: the job %q (%s) wants to call %s with %s", action.State, job.Name, job.ID, action.Tool, action.Arguments),
+		chain:   append(strings.Fields(run.Chain), job.ID),
+		visible: func(person storage.Person) bool { return May(person, job, Edit) },
+	})
+}

@@ -1,13 +1,10 @@
 package scheduler
 
 import (
-	"context"
 	"errors"
 	"time"
 
-	"errand/configs"
 	"errand/storage"
-	"errand/storage/queue"
 )
 
 // A job is paused by this many failures in a row.
@@ -49,10 +46,18 @@ func joinOutage(tx *storage.Tx, job *storage.Job, notice Notice, hold, tellOfPau
 	if err != nil {
 		return err
 	}
+	// What they were told was of an earlier outage, if nothing of theirs has been failing since.
+	if owner.Outage != storage.NoOutage && notice.Count == 1 {
+		if failing, err := tx.HasFailingJobs(owner.ID, job.ID); err != nil {
+			return err
+		} else if !failing {
+			owner.Outage = storage.NoOutage
+		}
+	}
 	if hold {
 		halt(job, storage.Paused, notice.Reason)
 		job.Held = true
-		tx.WakeAt(probeLane, "provider", tx.Now.Add(firstProbe))
+		tx.WakeAt(probeLane, "provider", tx.Now.Add(probeInterval))
 	}
 	switch {
 	case tellOfPause && owner.Outage < storage.ToldOfPause:
@@ -70,7 +75,7 @@ func joinOutage(tx *storage.Tx, job *storage.Job, notice Notice, hold, tellOfPau
 
 // countSuccess clears a job's failures, and tells of the recovery if their start was told.
 func countSuccess(tx *storage.Tx, job *storage.Job, modelAnswered bool) error {
-	warned := job.Warned
+	warned, wasFailing := job.Warned, job.Held || job.Errors+job.Refusals > 0 && !job.Warned
 	job.Errors, job.Refusals, job.Warned = 0, 0, false
 	if warned && !job.Once {
 		if err := tellOwner(tx, *job, Notice{Kind: JobRecovered, Job: brief(*job)}); err != nil {
@@ -83,6 +88,12 @@ func countSuccess(tx *storage.Tx, job *storage.Job, modelAnswered bool) error {
 	owner, err := tx.Person(job.OwnerID)
 	if err != nil || owner.Outage == storage.NoOutage {
 		return err
+	}
+	// A job that never failed may use another provider, and says nothing of those that do.
+	if !wasFailing {
+		if failing, err := tx.HasFailingJobs(owner.ID, job.ID); err != nil || failing {
+			return err
+		}
 	}
 	if job.Held {
 		if err := release(job, tx.Now); err != nil {
@@ -126,54 +137,4 @@ func release(job *storage.Job, now time.Time) error {
 		return nil
 	}
 	return err
-}
-
-// The probe lane asks the provider, less and less often, while jobs are held for it.
-const (
-	probeLane    queue.Kind = "probe"
-	firstProbe              = time.Minute
-	longestProbe            = 15 * time.Minute
-)
-
-// probeState belongs to the probe lane, which one goroutine drains at a time.
-type probeState struct {
-	pause    time.Duration
-	next     time.Time
-	settings *configs.Settings // other settings are worth a try at once
-}
-
-func (s *Service) probeProvider(ctx context.Context, _ queue.Work) (time.Time, error) {
-	tx := s.Store.Read(ctx)
-	people, err := tx.PeopleInOutage()
-	if err != nil || len(people) == 0 {
-		s.probe = probeState{}
-		return time.Time{}, err
-	}
-	if s.probe.settings == s.Settings.Get() && tx.Now.Before(s.probe.next) {
-		return s.probe.next, nil
-	}
-	if s.Runner.Probe(ctx) != nil {
-		pause := min(2*max(s.probe.pause, firstProbe), longestProbe)
-		s.probe = probeState{pause: pause, next: tx.Now.Add(pause), settings: s.Settings.Get()}
-		return s.probe.next, nil //nolint:nilerr // a provider that is still away is no fault of this lane
-	}
-	s.probe = probeState{}
-	defer s.poke()
-	for _, person := range people {
-		if err := s.Store.Write(ctx, func(tx *storage.Tx) error { return endOutage(tx, person.ID, "", "") }); err != nil {
-			return time.Time{}, err
-		}
-	}
-	return time.Time{}, nil
-}
-
-// ProbeNow asks the provider at once whether held jobs can resume, as after a change of settings.
-func (s *Service) ProbeNow(ctx context.Context) error {
-	return s.Store.Write(ctx, func(tx *storage.Tx) error {
-		people, err := tx.PeopleInOutage()
-		if len(people) > 0 {
-			tx.Wake(probeLane, "provider")
-		}
-		return err
-	})
 }

@@ -176,7 +176,7 @@ func (im *importer) read(entry FileJob, exists bool) (job storage.Job, err error
 	if err := checkImportedRoom(&job); err != nil {
 		return job, err
 	}
-	if (job.Spec.Check != "" || job.Spec.Scope != "") && owner.Role == storage.Member && !exported {
+	if (job.Spec.Check != "" && job.Spec.Bridge == "" || job.Spec.Scope != "") && owner.Role == storage.Member && !exported {
 		return job, refuse("owner", "Only an admin's job can have a check or be an instance job, and %s is a member.", job.Home)
 	}
 	job.Fired = entry.Fired

@@ -47,8 +47,6 @@ func (s *Service) checkLimits(tx *storage.Tx, job storage.Job) error {
 func checkAuthority(tx *storage.Tx, caller Caller, job storage.Job, old storage.Spec) error {
 	spec := job.Spec
 	switch {
-	case addsCheck(old, spec) && !caller.Admin():
-		return refuse("check", "Only an admin can give a job a check command.")
 	case spec.Scope != old.Scope && !caller.Admin():
 		return refuse("scope", "Only an admin can make an instance job.")
 	case spec.Scope != old.Scope && job.OwnerID != caller.Person.ID:

@@ -30,26 +30,31 @@ const (
 	ZoneSet           NoticeKind = "zone"
 	JobsMoved         NoticeKind = "moved"
 	RoleSet           NoticeKind = "role"
+	AssistantSaved    NoticeKind = "assistant"
+	ActionDecided     NoticeKind = "decided"
 	SentPrivately     NoticeKind = "sent-privately" // the one line that a room sees
 )
 
 // What runs, the clock and other people give rise to.
 const (
-	Report        NoticeKind = "report"
-	Reminding     NoticeKind = "reminder"
-	NothingNew    NoticeKind = "nothing-new" // only after a run that someone started by hand
-	JobFailing    NoticeKind = "failing"
-	JobGivenUp    NoticeKind = "given-up"
-	JobRecovered  NoticeKind = "recovered"
-	JobEnded      NoticeKind = "ended"
-	OutageBegan   NoticeKind = "outage"
-	OutagePaused  NoticeKind = "outage-paused"
-	OutageEnded   NoticeKind = "outage-ended"
-	NotDelivered  NoticeKind = "undelivered"
-	CannotReach   NoticeKind = "cannot-reach" // said in a room, with nothing private in it
-	OwnerNeeded   NoticeKind = "owner-needed"
-	StrangerAsked NoticeKind = "stranger"
-	Welcomed      NoticeKind = "welcomed"
+	Report         NoticeKind = "report"
+	Reminding      NoticeKind = "reminder"
+	NothingNew     NoticeKind = "nothing-new" // only after a run that was started by hand, or is not verified
+	ApprovalNeeded NoticeKind = "approval"
+	QuestionAsked  NoticeKind = "question"
+	WriteUnknown   NoticeKind = "write-unknown"
+	JobFailing     NoticeKind = "failing"
+	JobGivenUp     NoticeKind = "given-up"
+	JobRecovered   NoticeKind = "recovered"
+	JobEnded       NoticeKind = "ended"
+	OutageBegan    NoticeKind = "outage"
+	OutagePaused   NoticeKind = "outage-paused"
+	OutageEnded    NoticeKind = "outage-ended"
+	NotDelivered   NoticeKind = "undelivered"
+	CannotReach    NoticeKind = "cannot-reach" // said in a room, with nothing private in it
+	OwnerNeeded    NoticeKind = "owner-needed"
+	StrangerAsked  NoticeKind = "stranger"
+	Welcomed       NoticeKind = "welcomed"
 )
 
 // Notice is something to tell a person. It holds facts; the bot words them.
@@ -66,6 +71,8 @@ type Notice struct {
 	Count      int       `json:"count,omitempty"`
 	RunID      int64     `json:"run,omitempty"`
 	ProposalID int64     `json:"proposal,omitempty"`
+	ActionID   int64     `json:"action,omitempty"`
+	Tool       string    `json:"tool,omitempty"`
 	// Proposed is the kind of receipt that activating the proposal would give.
 	Proposed   NoticeKind `json:"proposed,omitempty"`
 	PersonID   int64      `json:"person,omitempty"` // whom it is about, or who did it
@@ -120,7 +127,7 @@ func tellOwner(tx *storage.Tx, job storage.Job, notice Notice) error {
 
 // alertOwner is tellOwner for what also waits in the inbox.
 func alertOwner(tx *storage.Tx, job storage.Job, notice Notice) error {
-	if err := tx.AddToInbox(job.OwnerID, notice.encode()); err != nil {
+	if err := tx.AddActionToInbox(job.OwnerID, notice.ActionID, notice.encode()); err != nil {
 		return err
 	}
 	return tellOwner(tx, job, notice)

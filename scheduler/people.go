@@ -139,7 +139,7 @@ func dismiss(tx *storage.Tx, person storage.Person, actorID int64) error {
 
 func stop(tx *storage.Tx, job storage.Job) error {
 	const reason = "Its owner has left."
-	err := errors.Join(tx.CancelRuns(job.ID, reason), tx.RevokeJobTokens(job.ID), tx.CloseProposal(job.ID, storage.Discarded))
+	err := errors.Join(cancelRuns(tx, job.ID, reason), tx.RevokeJobTokens(job.ID), tx.CloseProposal(job.ID, storage.Discarded))
 	if err != nil || job.State == storage.Ended || job.State == storage.Stopped {
 		return err
 	}

@@ -91,3 +91,35 @@ func PlatformName(address string) string {
 	}
 	return strings.ToUpper(platform[:1]) + platform[1:]
 }
+
+// Choices is what a person's jobs can be given beyond a prompt.
+type Choices struct {
+	Connections []storage.Connection
+	Assistants  []storage.Assistant // less the default one
+	Bridges     []storage.Bridge
+	HasFiles    bool
+}
+
+// ChoicesFor lists what the caller's jobs may use. Where a room can read the answer, it leaves out what is private.
+func (s *Service) ChoicesFor(ctx context.Context, caller Caller) (choices Choices, err error) {
+	tx, private := s.Store.Read(ctx), !caller.InRoom()
+	if choices.Connections, err = tx.ConnectionsFor(caller.Person); err != nil {
+		return choices, err
+	}
+	if choices.Assistants, err = tx.AssistantsFor(caller.Person.ID); err != nil {
+		return choices, err
+	}
+	choices.Assistants = slices.DeleteFunc(choices.Assistants, func(a storage.Assistant) bool {
+		return a.Name == DefaultAssistant || !a.UsableBy(caller.Person.ID) || !private && a.State != storage.Published
+	})
+	if !private {
+		return choices, nil
+	}
+	if choices.Bridges, err = tx.Bridges(); err != nil {
+		return choices, err
+	}
+	choices.Bridges = slices.DeleteFunc(choices.Bridges, func(b storage.Bridge) bool { return !b.UsableBy(caller.Person) })
+	files, err := tx.FileUsage(caller.Person.ID)
+	choices.HasFiles = files.Files > 0
+	return choices, err
+}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -16,7 +17,9 @@ func whyPropose(caller Caller, old, spec storage.Spec) string {
 	case addsRoom(old, spec):
 		return "It reports to a shared place."
 	case addsCheck(old, spec):
-		return "It runs a command on the server."
+		return "It runs a command on " + cmp.Or(spec.Bridge, "the server") + "."
+	case widensAuthority(old, spec) != "":
+		return widensAuthority(old, spec)
 	case caller.Tainted:
 		return "It was made after reading outside content, which could have suggested it."
 	}
@@ -25,7 +28,9 @@ func whyPropose(caller Caller, old, spec storage.Spec) string {
 
 func addsRoom(old, spec storage.Spec) bool { return spec.Room != "" && spec.Room != old.Room }
 
-func addsCheck(old, spec storage.Spec) bool { return spec.Check != "" && spec.Check != old.Check }
+func addsCheck(old, spec storage.Spec) bool {
+	return spec.Check != "" && (spec.Check != old.Check || spec.Bridge != old.Bridge)
+}
 
 func whyProposeChange(caller Caller, job storage.Job, change storage.Change) string {
 	return whyPropose(caller, job.Spec, specAfter(job, change))
@@ -44,7 +49,7 @@ func newProposal(job storage.Job, proposerID int64, change storage.Change, reaso
 		old = storage.Spec{}
 	}
 	return storage.Proposal{JobID: job.ID, ProposerID: proposerID, Revision: job.Revision, Change: change, Reason: reason,
-		NeedsAdmin: addsRoom(old, spec) || addsCheck(old, spec)}
+		NeedsAdmin: addsRoom(old, spec) || addsCheck(old, spec) && spec.Bridge == ""}
 }
 
 // propose stores a change for review, and asks those who may activate it. The job stays as it is.
@@ -115,7 +120,7 @@ func (s *Service) reviseProposal(tx *storage.Tx, caller Caller, job storage.Job,
 	if _, err := s.apply(tx, caller.Person, &job, storage.Change{Spec: change.Spec, Home: change.Home}); err != nil {
 		return Notice{}, err
 	}
-	return propose(tx, caller, job, proposal.Change, proposal.Reason)
+	return propose(tx, caller, job, proposal.Change, cmp.Or(whyPropose(caller, storage.Spec{}, job.Spec), proposal.Reason))
 }
 
 // reproposal stands for the proposal of a job that comes back in that state, by undo or by import.

@@ -30,10 +30,10 @@ func (s *Service) HandleRuns() {
 
 // runsOf drains one job's runs, one at a time, so that a job never overlaps itself.
 func (s *Service) runsOf(kind storage.Kind) queue.Handler {
-	return func(ctx context.Context, work queue.Work) (time.Time, error) {
+	return func(ctx context.Context, lane queue.Work) (time.Time, error) {
 		for {
 			tx := s.Store.Read(ctx)
-			run, err := tx.NextRun(work.Key, kind)
+			run, err := tx.NextRun(lane.Key, kind)
 			switch {
 			case errors.Is(err, storage.ErrNotFound):
 				return time.Time{}, nil
@@ -42,8 +42,8 @@ func (s *Service) runsOf(kind storage.Kind) queue.Handler {
 			case run.NotBefore.After(tx.Now):
 				return run.NotBefore, nil
 			}
-			if err := s.execute(ctx, run); err != nil {
-				return time.Time{}, err
+			if waits, err := s.execute(ctx, run); err != nil || waits {
+				return tx.Now.Add(bridgePoll), err
 			}
 		}
 	}
@@ -56,68 +56,112 @@ type outcome struct {
 	change      string
 	memory      *storage.Memory // nil if it has not moved
 	failure     *Failure
+	waiting     *Waiting
+	expired     bool
 }
 
-func (s *Service) execute(ctx context.Context, run storage.Run) error {
+// execute makes one attempt at a run, unless the run waits for a bridge.
+func (s *Service) execute(ctx context.Context, run storage.Run) (waits bool, err error) {
 	tx := s.Store.Read(ctx)
 	job, err := tx.Job(run.JobID)
 	if err != nil {
-		return err
+		return false, err
 	}
-	run.Revision, run.Timezone, run.StartedAt = job.Revision, job.Spec.Timezone, &tx.Now
-	run.Attempts++
-
 	var end outcome
-	if job.Kind == storage.Reminder {
+	switch {
+	case run.State == storage.Waiting && !run.ExpiresAt.After(tx.Now):
+		end.expired = true
+	case job.Kind == storage.Reminder:
+		begin(&run, job, tx.Now)
 		end.Report = job.Spec.Message
-	} else {
-		run.State, run.Reason = storage.Running, ""
-		var open bool
-		err := s.Store.Write(ctx, func(tx *storage.Tx) (err error) { open, err = tx.SaveOpenRun(&run); return err })
-		if err != nil || !open {
-			return err
+	default:
+		m, err := currentMeans(tx, job)
+		if failure, refused := errors.AsType[*Failure](err); refused {
+			begin(&run, job, tx.Now)
+			end.failure = failure
+			break
+		} else if err != nil {
+			return false, err
 		}
-		if end, err = s.attempt(ctx, job, run); err != nil {
-			return err
+		if waits, err := s.awaitBridge(ctx, run, m.bridges); err != nil || waits {
+			return waits, err
+		}
+		begin(&run, job, tx.Now)
+		var open bool
+		err = s.Store.Write(ctx, func(tx *storage.Tx) (err error) { open, err = tx.SaveOpenRun(&run); return err })
+		if err != nil || !open {
+			return false, err
+		}
+		if end, err = s.attempt(ctx, work{Service: s, job: job, run: run, means: m}); err != nil {
+			return false, err
 		}
 	}
-	return s.Store.Persist(ctx, func(tx *storage.Tx) error { return s.settle(tx, job.Spec, run, end) })
+	return false, s.Store.Persist(ctx, func(tx *storage.Tx) error { return s.settle(tx, job.Spec, run, end) })
+}
+
+// begin starts an attempt. A run that goes on from stored progress keeps the revision that it began with.
+func begin(run *storage.Run, job storage.Job, now time.Time) {
+	if run.Progress == "" {
+		run.Revision, run.Timezone, run.StartedAt = job.Revision, job.Spec.Timezone, &now
+	}
+	run.State, run.Reason = storage.Running, ""
+	run.Attempts++
+}
+
+// currentMeans checks a run against its owner's rights as they are now.
+func currentMeans(tx *storage.Tx, job storage.Job) (means, error) {
+	owner, err := tx.Person(job.OwnerID)
+	if err != nil {
+		return means{}, err
+	}
+	if !owner.Role.AtLeast(storage.Member) {
+		return means{}, &Failure{Refusal: true, Reason: "Its owner is no longer a member."}
+	}
+	m, err := meansOf(tx, job.Spec, owner)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		err = &Failure{Refusal: true, Reason: refusal.Reason, Remedy: "Edit the job, or ask an admin."}
+	}
+	return m, err
 }
 
 // attempt does a run's work under its time limit. An error means that the run is still to be done.
-func (s *Service) attempt(ctx context.Context, job storage.Job, run storage.Run) (end outcome, err error) {
-	if run.Attempts > mostStarts {
+func (s *Service) attempt(ctx context.Context, w work) (end outcome, err error) {
+	if w.run.Attempts > mostStarts {
 		return outcome{failure: &Failure{Reason: fmt.Sprintf("It was interrupted %d times.", mostStarts)}}, nil
 	}
 	limit := s.Settings.Get().Limits.RunTime
 	runCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	go s.watchForCancel(runCtx, run.ID, cancel)
+	go s.watchForCancel(runCtx, w.run.ID, cancel)
 
-	err = guarded(func() error { return s.perform(runCtx, job, run, &end) })
+	err = guarded(func() error { return w.perform(runCtx, &end) })
 	failure, known := errors.AsType[*Failure](err)
+	waiting, parks := errors.AsType[*Waiting](err)
 	switch {
 	case err == nil:
 		return end, nil
 	case ctx.Err() != nil:
 		return end, ctx.Err()
-	case runCtx.Err() != nil: // if it was cancelled, settling finds the run closed
+	case errors.Is(err, queue.ErrLost):
+		return end, err
+	case parks:
+	case runCtx.Err() != nil || errors.Is(err, context.Canceled): // if it was cancelled, settling finds the run closed
 		failure = &Failure{Reason: "It did not finish within the time limit of " + duration(limit) + "."}
 	case !known:
-		s.Logger.Error("a run failed", "job", job.ID, "run", run.ID, "error", err)
+		s.Logger.Error("a run failed", "job", w.job.ID, "run", w.run.ID, "error", err)
 		failure = &Failure{Reason: "Errand met a fault of its own. Its log has the details.", Temporary: true}
 	}
-	return outcome{Result: Result{Usage: end.Usage}, change: end.change, failure: failure}, nil
+	return outcome{Result: Result{Usage: end.Usage}, change: end.change, failure: failure, waiting: waiting}, nil
 }
 
 // guarded makes a panic the failure of one run, which counts toward pausing its job.
-func guarded(work func() error) (err error) {
+func guarded(do func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return work()
+	return do()
 }
 
 // watchForCancel ends a run's work when its row is closed, from whichever node.
@@ -136,7 +180,7 @@ func (s *Service) watchForCancel(ctx context.Context, runID int64, cancel func()
 	}
 }
 
-// CancelRun ends a run that is queued or running. It reports nothing.
+// CancelRun ends a run that is queued, running or waiting. It reports nothing.
 func (s *Service) CancelRun(ctx context.Context, caller Caller, runID int64) (Notice, error) {
 	return s.commit(ctx, caller, func(tx *storage.Tx) (Notice, error) {
 		run, err := findRun(tx, runID)
@@ -152,6 +196,9 @@ func (s *Service) CancelRun(ctx context.Context, caller Caller, runID int64) (No
 			return Notice{}, err
 		} else if !open {
 			return Notice{}, refuse("", "That run has already finished.")
+		}
+		if err := closeActions(tx, job.ID); err != nil {
+			return Notice{}, err
 		}
 		tx.Wake(runLane(run.Kind), job.ID) // the runs behind it need not wait for its retry
 		return receiptFor(tx, caller, job, RunCancelled)

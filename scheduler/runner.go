@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -10,10 +11,12 @@ import (
 
 // Runner carries out prompts. The scheduler knows nothing else of models.
 type Runner interface {
-	// Run returns a *Failure for what people should be told. Usage is filled in either way.
+	// Run returns a *Failure for what people should be told, or the gate's *Waiting. Usage is filled in either way.
 	Run(ctx context.Context, assignment Assignment) (Result, error)
-	// Probe reports whether the model answers again.
-	Probe(ctx context.Context) error
+	// Probe reports whether a model answers again; the empty name is the default one.
+	Probe(ctx context.Context, model string) error
+	// BudgetSpent reports, at no cost, whether a day's budget still refuses a person's requests.
+	BudgetSpent(ctx context.Context, personID int64) (bool, error)
 }
 
 // Assignment is everything that a run's model may know. None of it grows with the job's age.
@@ -22,9 +25,21 @@ type Assignment struct {
 	RunID int64
 	Now   time.Time // in the job's zone
 
-	Note    string
-	Reports []string // the latest, newest first
-	Data    []Data
+	Model, Instructions string // the job's or its assistant's
+	Connections         []storage.Connection
+	HasFiles            bool
+	Gate                Gate
+	Chain               []string // the jobs whose runs led here, and this one
+
+	// Progress is what Checkpoint last stored for this run, if anything.
+	Progress   json.RawMessage
+	Checkpoint func(ctx context.Context, progress json.RawMessage) error
+
+	// RemembersPrivate says that the note and reports may hold what a file or a connection said.
+	RemembersPrivate bool
+	Note             string
+	Reports          []string // the latest, newest first
+	Data             []Data
 	// Conversation holds the turns that a wake-up continues.
 	Conversation []storage.Turn
 
@@ -35,6 +50,17 @@ type Assignment struct {
 // MayStayQuiet reports whether the run may end with nothing to say.
 func (a Assignment) MayStayQuiet() bool {
 	return a.Job.Spec.Quiet || a.Job.Spec.Kind() == storage.Watch
+}
+
+// OwnWords is the text that the job's people wrote, and what code read for it from the web.
+func (a Assignment) OwnWords() string {
+	words := []string{a.Job.Spec.Prompt, a.Job.Spec.Watch, a.Instructions}
+	for _, data := range a.Data {
+		if data.Kind == FirstLook || data.Kind == SourceDiff {
+			words = append(words, data.Text)
+		}
+	}
+	return strings.Join(words, "\n")
 }
 
 // Data is text from outside, which the model must not take for instructions.
@@ -57,15 +83,22 @@ const (
 
 // Result is how a run's model ended.
 type Result struct {
-	Report   string // empty if nothing is new
+	Report   string
+	Files    []string // paths in the owner's files, to go with the report
 	Keys     []string
 	Note     string
 	Finished bool // the job's stopWhen holds
 	// FailedSources says, for each source that could not be read, which and why.
 	FailedSources []string
-	Cuts          int // sources that were cut to fit the model's context
+	Cuts          int  // sources that were cut to fit the model's context
+	Private       bool // it read a file or a connection
+	Verdict       storage.Verdict
+	VerdictReason string
 	Usage         Usage
 }
+
+// Reports is false if nothing is new.
+func (r Result) Reports() bool { return r.Report != "" || len(r.Files) > 0 }
 
 // Usage is what a run cost, and what it did.
 type Usage struct {
@@ -83,6 +116,8 @@ type Failure struct {
 	// Temporary means that another attempt in a few seconds, or after RetryAfter, may succeed.
 	Temporary  bool
 	RetryAfter time.Duration
+	// Concluded means that the model had finished, so another attempt would have to start afresh.
+	Concluded bool
 }
 
 func (f *Failure) Error() string { return f.Reason }

@@ -24,6 +24,7 @@ type Options struct {
 	Settings *configs.Live
 	Rooms    Rooms
 	Runner   Runner
+	Bridges  Bridges
 	Fetcher  func() *fetch.Client
 	Logger   *slog.Logger
 }
@@ -49,6 +50,11 @@ type Rooms interface {
 	CanMake(account string) error
 	// Make opens a room for a job, with the account's user in it.
 	Make(ctx context.Context, name, account string) (storage.Room, error)
+}
+
+// Bridges runs checks on people's own machines.
+type Bridges interface {
+	Check(ctx context.Context, bridge, check string) (output string, err error)
 }
 
 // Caller is who asks for something. It comes from a platform or a session, never from a model.

@@ -2,7 +2,7 @@ package scheduler
 
 import (
 	"cmp"
-	"fmt"
+	"strings"
 	"time"
 
 	"errand/storage"
@@ -21,15 +21,36 @@ func (s *Service) settle(tx *storage.Tx, ran storage.Spec, run storage.Run, end 
 	if err != nil {
 		return err
 	}
-	retrying := s.conclude(&run, end, tx.Now)
+	account(&run, end)
+	if end.waiting != nil {
+		return s.park(tx, job, run, end.waiting.action)
+	}
+	retrying, err := s.conclude(tx, &run, end)
+	if err != nil {
+		return err
+	}
 	if open, err := tx.SaveOpenRun(&run); err != nil || !open || retrying {
 		return err
 	}
+	if ran.Mode != "" || len(ran.Connections) > 0 || run.ExpiresAt != nil {
+		if err := closeActions(tx, job.ID); err != nil {
+			return err
+		}
+	}
 	job.RunCount, job.LastRunAt, job.LastState = job.RunCount+1, &tx.Now, run.State
+	if run.Kind == storage.Watch && ran.Prompt != "" && run.State == storage.Quiet && run.ModelCalls == 0 {
+		if err := tx.CountAvoidedCall(job, zoneOrUTC(s.Settings.Get().Timezone)); err != nil {
+			return err
+		}
+	}
 
-	if end.failure != nil {
+	switch {
+	case end.expired && job.State == storage.Removed:
+	case end.expired:
+		err = countFailure(tx, &job, run, &Failure{Reason: run.Reason})
+	case end.failure != nil:
 		err = countFailure(tx, &job, run, end.failure)
-	} else {
+	default:
 		err = deliverOutcome(tx, &job, ran, run, end)
 	}
 	switch {
@@ -52,26 +73,46 @@ func (s *Service) settle(tx *storage.Tx, ran storage.Spec, run storage.Run, end 
 	return announceRun(tx, job, run)
 }
 
-// conclude writes an attempt's end into its run, and reports whether there will be another attempt.
-func (s *Service) conclude(run *storage.Run, end outcome, now time.Time) (retrying bool) {
+// account adds what an attempt cost and saw to its run.
+func account(run *storage.Run, end outcome) {
 	run.ModelCalls += end.Usage.ModelCalls
 	run.InputTokens += end.Usage.InputTokens
 	run.OutputTokens += end.Usage.OutputTokens
-	run.Trace, run.Change, run.Report = cmp.Or(end.Usage.Trace, run.Trace), end.change, end.Report
+	run.Trace, run.Change = cmp.Or(end.Usage.Trace, run.Trace), cmp.Or(end.change, run.Change)
+	run.Report, run.Verdict, run.VerdictReason = end.Report, end.Verdict, end.VerdictReason
+}
+
+// conclude gives a run its state after an attempt, and reports whether there will be another.
+func (s *Service) conclude(tx *storage.Tx, run *storage.Run, end outcome) (retrying bool, err error) {
 	switch failure := end.failure; {
-	case failure == nil && end.Report == "":
-		run.Finish(storage.Quiet, end.quietReason, now)
+	case end.expired:
+		run.Finish(storage.Expired, strings.Replace(run.Reason, "It waits", "Its run expired while it waited", 1), tx.Now)
+	case failure == nil && !end.Reports():
+		run.Finish(storage.Quiet, end.quietReason, tx.Now)
 	case failure == nil:
-		run.Finish(storage.Reported, "", now)
+		run.Finish(storage.Reported, "", tx.Now)
 	default:
 		run.Errors++
-		if failure.Temporary && run.Errors < s.Settings.Get().Limits.RunAttempts && failure.RetryAfter <= longestRetryAfter {
-			run.State, run.Reason, run.NotBefore = storage.Queued, failure.Reason, now.Add(max(retryPause, failure.RetryAfter))
-			return true
+		retrying = failure.Temporary && run.Errors < s.Settings.Get().Limits.RunAttempts && failure.RetryAfter <= longestRetryAfter
+		if retrying && failure.Concluded {
+			retrying, err = startAfresh(tx, run.ID)
 		}
-		run.Finish(storage.Failed, failure.Reason, now)
+		if !retrying {
+			run.Finish(storage.Failed, failure.Reason, tx.Now)
+			break
+		}
+		run.State, run.Reason, run.NotBefore = storage.Queued, failure.Reason, tx.Now.Add(max(retryPause, failure.RetryAfter))
 	}
-	return false
+	return retrying, err
+}
+
+// startAfresh drops a run's progress, unless it has written or asked something, which must not happen twice.
+func startAfresh(tx *storage.Tx, runID int64) (bool, error) {
+	actions, err := tx.ActionsOf(runID)
+	if err != nil || len(actions) > 0 {
+		return false, err
+	}
+	return true, tx.SaveRunProgress(runID, "")
 }
 
 func deliverOutcome(tx *storage.Tx, job *storage.Job, ran storage.Spec, run storage.Run, end outcome) error {
@@ -86,49 +127,20 @@ func deliverOutcome(tx *storage.Tx, job *storage.Job, ran storage.Spec, run stor
 	}
 	switch {
 	case run.State == storage.Reported:
-		if err := tx.Send(reportMessage(*job, reportOf(*job, ran, run, end))); err != nil {
+		notice := reportOf(*job, ran, run, end)
+		if err := annotate(tx, *job, run, end, &notice); err != nil {
+			return err
+		}
+		if err := tx.Send(reportMessage(*job, notice)); err != nil {
 			return err
 		}
 		return repeatUntilDone(tx, *job, run)
+	case run.Verdict == storage.NotVerified:
+		// Silence would say that all is well.
+		return alertOwner(tx, *job, Notice{Kind: NothingNew, Job: brief(*job), Reason: "It had nothing to report, and is not verified. " + run.VerdictReason})
 	case run.Cause == storage.ByHand:
 		// Someone is waiting to hear how it went.
 		return tellOwner(tx, *job, Notice{Kind: NothingNew, Job: brief(*job), Reason: run.Reason})
 	}
 	return nil
 }
-
-func reportOf(job storage.Job, ran storage.Spec, run storage.Run, end outcome) Notice {
-	notice := Notice{Kind: Report, Job: brief(job), Text: run.Report, RunID: run.ID}
-	if ran.Kind() == storage.Reminder {
-		notice.Kind = Reminding
-	}
-	if run.StartedAt.Sub(run.DueAt) >= punctual || run.Cause == storage.BySchedule && run.CreatedAt.Sub(run.DueAt) >= lateAfterDowntime {
-		notice.Time = run.DueAt
-	}
-	for _, source := range end.FailedSources {
-		notice.Notes = append(notice.Notes, "Could not read "+source)
-	}
-	if end.Cuts > 0 {
-		notice.Notes = append(notice.Notes, fmt.Sprintf("%s had to be cut to fit the model's context.", Plural(end.Cuts, "source")))
-	}
-	return notice
-}
-
-// lateAfterDowntime is how late the clock may find a job before its message says when it was due.
-const lateAfterDowntime = 10 * time.Second
-
-// reportMessage addresses a report. Its job decides where it goes, never the model.
-func reportMessage(job storage.Job, notice Notice) storage.Outgoing {
-	message := notice.to(job.OwnerID, destination(job))
-	message.Lane, message.RunID, message.Thread = storage.ReportLane, notice.RunID, job.Spec.Thread
-	if notice.Kind == Reminding {
-		message.Lane = storage.ReminderLane
-	}
-	message.OwnThread = notice.Kind == Report && !job.Once && message.Thread == ""
-	if message.Conversation = ConversationOf(job.ID); job.Once || notice.Kind == Reminding {
-		message.Conversation = cmp.Or(job.Origin, job.Home)
-	}
-	return message
-}
-
-func destination(job storage.Job) string { return cmp.Or(job.Spec.Room, job.Home) }

@@ -43,6 +43,9 @@ func define(job *storage.Job, spec storage.Spec, r reading) error {
 	if err := checkContent(&spec); err != nil {
 		return err
 	}
+	if err := checkMode(&spec); err != nil {
+		return err
+	}
 	if err := checkAudience(&spec); err != nil {
 		return err
 	}
@@ -89,6 +92,7 @@ func cleanText(spec *storage.Spec) error {
 		{"check", &spec.Check, MaxText}, {"stopWhen", &spec.StopWhen, 500}, {"watch", &spec.Watch, 2000}, {"select", &spec.Select, 1000},
 		{"schedule", &spec.Schedule, maxWord}, {"timezone", &spec.Timezone, maxWord}, {"hours", &spec.Hours, maxWord},
 		{"until", &spec.Until, maxWord}, {"repeatEvery", &spec.RepeatEvery, maxWord}, {"model", &spec.Model, maxWord},
+		{"criteria", &spec.Criteria, 1000}, {"assistant", &spec.Assistant, maxWord}, {"bridge", &spec.Bridge, maxWord},
 		{"notifyChannelId", &spec.Room, maxWord}, {"thread", &spec.Thread, maxWord}, {"conversationSessionId", &spec.Conversation, maxWord},
 	} {
 		*field.text = strings.TrimSpace(strings.Map(dropControls, *field.text))

@@ -148,7 +148,7 @@ func (s *Service) History(ctx context.Context, caller Caller, reference string, 
 	entries, ids := make([]Entry, len(runs)), make([]int64, len(runs))
 	for i, run := range runs {
 		if !May(caller.Person, job, Read) || run.ID < job.ResultsFrom {
-			run.Report, run.Reason = "", ""
+			run.Report, run.Reason, run.VerdictReason = "", "", ""
 		}
 		entries[i].Run, ids[i] = run, run.ID
 	}

@@ -61,10 +61,10 @@ func (s *Service) RunNow(ctx context.Context, caller Caller, reference string) (
 			return Notice{}, refuse("", "That job is %s, so it cannot run.", job.State)
 		case !s.Settings.Get().Scheduling:
 			return Notice{}, errSchedulingOff
-		case caller.Tainted && (job.Spec.Room != "" || job.Spec.Check != ""):
-			return Notice{}, refuse("", "After reading outside content, I do not start a job that posts in a shared place or runs a command. Ask again.")
+		case caller.Tainted && (job.Spec.Room != "" || job.Spec.Check != "" || job.Spec.Mode != ""):
+			return Notice{}, refuse("", "After reading outside content, I do not start a job that posts in a shared place, runs a command or may write. Ask again.")
 		case open > 0 && job.Kind != storage.Reminder:
-			return Notice{}, refuse("", "That job is already running.")
+			return Notice{}, refuse("", "That job has a run that has not finished yet.")
 		}
 		run := newRun(job, storage.ByHand, "manual "+rand.Text(), tx.Now)
 		if _, err := enqueue(tx, &run); err != nil {

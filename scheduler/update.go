@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 
 	"errand/scheduler/schedule"
 	"errand/storage"
@@ -102,6 +103,7 @@ func cloneSpec(spec storage.Spec) storage.Spec {
 	if spec.CatchUp != nil {
 		spec.CatchUp = new(*spec.CatchUp)
 	}
+	spec.Connections, spec.Grants = slices.Clone(spec.Connections), slices.Clone(spec.Grants)
 	return spec
 }
 

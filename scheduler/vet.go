@@ -29,6 +29,9 @@ func (s *Service) vet(ctx context.Context, caller Caller, job *storage.Job, old 
 	if err := checkAuthority(s.Store.Read(ctx), caller, *job, old); err != nil {
 		return v, err
 	}
+	if err := checkMeans(s.Store.Read(ctx), job, old); err != nil {
+		return v, err
+	}
 	if err := checkFiling(s.Store.Read(ctx), *job, old); err != nil {
 		return v, err
 	}
@@ -49,6 +52,24 @@ func (s *Service) vet(ctx context.Context, caller Caller, job *storage.Job, old 
 	return v, err
 }
 
+// checkMeans gives a job the connections of an assistant that is new to it, unless it names its own.
+// They are copied, so that a later change to the assistant cannot widen what the job may do.
+func checkMeans(tx *storage.Tx, job *storage.Job, old storage.Spec) error {
+	owner, err := tx.Person(job.OwnerID)
+	if err != nil {
+		return err
+	}
+	m, err := meansOf(tx, job.Spec, owner)
+	if err == nil && job.Spec.Assistant != old.Assistant && len(job.Spec.Connections) == 0 && len(m.assistant.Connections) > 0 {
+		job.Spec.Connections = m.assistant.Connections
+		m, err = meansOf(tx, job.Spec, owner)
+	}
+	if err != nil {
+		return err
+	}
+	return m.checkGrants(job.Spec)
+}
+
 // MostConversations bounds the conversations that a job can be filed under.
 const MostConversations = 50
 
@@ -64,7 +85,7 @@ func checkFiling(tx *storage.Tx, job storage.Job, old storage.Spec) error {
 }
 
 func sameSource(a, b storage.Spec) bool {
-	return a.Watch == b.Watch && a.Select == b.Select && a.Check == b.Check
+	return a.Watch == b.Watch && a.Select == b.Select && a.Check == b.Check && a.Bridge == b.Bridge
 }
 
 // placeJob reads a destination as typed: a room, "here", "new", or one of the owner's own accounts.

@@ -6,6 +6,7 @@ import "time"
 type InboxItem struct {
 	ID        int64
 	PersonID  int64
+	ActionID  int64  // set if it asks about an action
 	Body      string // a notice, as JSON
 	ReadAt    *time.Time
 	CreatedAt time.Time

@@ -69,6 +69,7 @@ type Job struct {
 	FoldedName string // in lower case, for searching
 	Audience   Visibility
 	Room       string
+	Assistant  string
 
 	CreatedAt time.Time
 }
@@ -76,6 +77,7 @@ type Job struct {
 // BeforeSave is GORM's hook.
 func (j *Job) BeforeSave(*gorm.DB) error {
 	j.Kind, j.Name, j.Audience, j.Room = j.Spec.Kind(), j.Spec.Name, j.Spec.Audience(), j.Spec.Room
+	j.Assistant = j.Spec.Assistant
 	storable(&j.Name, &j.Reason)
 	j.FoldedName = strings.ToLower(j.Name)
 	return nil
@@ -188,6 +190,18 @@ func (tx *Tx) JobsOf(ownerID int64) ([]Job, error) {
 // LockHeldJobs returns a person's jobs that an outage has paused, less one.
 func (tx *Tx) LockHeldJobs(ownerID int64, except string) ([]Job, error) {
 	return all[Job](tx.locking().Where("owner_id = ? AND held AND id <> ?", ownerID, except).Order("id"))
+}
+
+// HeldJobs returns the jobs that outages have paused.
+func (tx *Tx) HeldJobs() ([]Job, error) {
+	return all[Job](tx.db.Where("held AND owner_id IN (SELECT id FROM people WHERE outage > 0)").Order("owner_id, id"))
+}
+
+// HasFailingJobs reports whether another of a person's jobs is held, or failed at its last run without a notice of its own.
+func (tx *Tx) HasFailingJobs(ownerID int64, except string) (bool, error) {
+	n, err := count(tx.db.Model(&Job{}).
+		Where("owner_id = ? AND id <> ? AND (held OR state = 'active' AND errors + refusals > 0 AND NOT warned)", ownerID, except))
+	return n > 0, err
 }
 
 // LockJobsOf returns all of a person's jobs that are not removed, for a change.

@@ -7,6 +7,7 @@ type Memory struct {
 	Ledger      []string `gorm:"serializer:json"` // digests of reported keys, oldest first
 	Baseline    string   // what a watch last saw, as JSON
 	CheckOutput string   // printed by a check, and kept until a run has succeeded with it
+	Private     bool     // a run has read a file or a connection, so the note and reports may hold that
 	LastText    string   // a digest of the last run's report; empty if it had none
 }
 

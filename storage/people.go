@@ -76,11 +76,6 @@ func (tx *Tx) PeopleIn(roles ...Role) ([]Person, error) {
 	return all[Person](tx.db.Where("role IN ?", roles).Order("id"))
 }
 
-// PeopleInOutage returns those who were told of an outage and not yet of its end.
-func (tx *Tx) PeopleInOutage() ([]Person, error) {
-	return all[Person](tx.db.Where("outage > 0").Order("id"))
-}
-
 // EnsureOwner returns the instance's owner, who is made on first use.
 func (tx *Tx) EnsureOwner() (Person, error) {
 	owner, err := one[Person](tx.db.Where("role = ?", Owner))
@@ -130,6 +125,7 @@ var personColumns = []struct{ table, column string }{
 	{"accounts", "person_id"}, {"jobs", "owner_id"}, {"runs", "owner_id"}, {"revisions", "author_id"},
 	{"proposals", "proposer_id"}, {"turns", "person_id"}, {"outbox", "person_id"}, {"inbox", "person_id"},
 	{"audit", "person_id"}, {"connection_grants", "person_id"}, {"bridges", "owner_id"},
+	{"assistants", "owner_id"}, {"actions", "decided_by"},
 }
 
 // MergePeople gives all that one person has to another, and deletes the first with their personal tokens.
@@ -139,7 +135,7 @@ func (tx *Tx) MergePeople(from, into int64) error {
 			return err
 		}
 	}
-	if err := tx.RevokeTokensOf(from); err != nil {
+	if err := errors.Join(tx.MergeFiles(from, into), tx.MergeSpending(from, into), tx.RevokeTokensOf(from)); err != nil {
 		return err
 	}
 	return tx.db.Delete(&Person{ID: from}).Error

@@ -81,6 +81,7 @@ type Post struct {
 	Thread    string
 	JobID     string
 	RunID     int64 // set if it is a report
+	ActionID  int64 // set if it is a question, which a reply answers
 	CreatedAt time.Time
 }
 

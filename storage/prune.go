@@ -25,6 +25,7 @@ func (s *Store) Prune(ctx context.Context, quietDays, reportDays int) error {
 	if before := now.AddDate(0, 0, -quietDays); quietDays > 0 {
 		rules = append(rules,
 			rule{deleting + "runs", "runs", "id", "state IN ('quiet', 'skipped', 'missed') AND finished_at < ?", before},
+			rule{deleting + "requests", "requests", "id", "created_at < ?", before},
 			rule{"UPDATE runs SET trace = ''", "runs", "id", "trace <> '' AND finished_at < ?", before})
 	}
 	if before := now.AddDate(0, 0, -reportDays); reportDays > 0 {
@@ -32,6 +33,7 @@ func (s *Store) Prune(ctx context.Context, quietDays, reportDays int) error {
 			rule{deleting + "outbox", "outbox", "id", "state <> 'pending' AND created_at < ?", before},
 			rule{deleting + "runs", "runs", "id", "finished_at < ?", before},
 			rule{deleting + "turns", "turns", "id", "done AND created_at < ?", before},
+			rule{deleting + "actions", "actions", "id", "NOT " + openAction + " AND updated_at < ?", before},
 			rule{deleting + "inbox", "inbox", "id", "read_at < ?", before},
 			rule{deleting + "posts", "posts", "chat || ' ' || message", "created_at < ?", before})
 	}
@@ -50,5 +52,5 @@ func (s *Store) Prune(ctx context.Context, quietDays, reportDays int) error {
 			}
 		}
 	}
-	return ctx.Err()
+	return s.PruneFiles(ctx)
 }

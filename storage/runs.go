@@ -13,6 +13,7 @@ type RunState string
 const (
 	Queued    RunState = "queued"
 	Running   RunState = "running"
+	Waiting   RunState = "waiting" // for a person or a bridge, holding no worker
 	Reported  RunState = "reported"
 	Quiet     RunState = "quiet"
 	Skipped   RunState = "skipped"
@@ -33,6 +34,15 @@ const (
 	ByEvent    Cause = "event"
 	BySnooze   Cause = "snooze"
 	ByRepeat   Cause = "repeat" // a reminder that nobody has marked as done
+)
+
+// Verdict is whether a run met its job's success criteria. It is empty if the job has none.
+type Verdict string
+
+// The verdicts.
+const (
+	Verified    Verdict = "verified"
+	NotVerified Verdict = "not verified"
 )
 
 // Run is one entry in a job's history.
@@ -59,25 +69,30 @@ type Run struct {
 	StartedAt  *time.Time
 	FinishedAt *time.Time // nil while it is open
 
-	Change       string // what a watch or check saw
-	Report       string
-	ModelCalls   int
-	InputTokens  int
-	OutputTokens int
-	Trace        string // the tool calls and their results, as JSON
+	Progress  string     // where it goes on from, as JSON; dropped when it finishes
+	ExpiresAt *time.Time // when it stops waiting
+
+	Verdict       Verdict
+	VerdictReason string
+	Change        string // what a watch or check saw
+	Report        string
+	ModelCalls    int
+	InputTokens   int
+	OutputTokens  int
+	Trace         string // the tool calls and their results, as JSON
 
 	CreatedAt time.Time
 }
 
 // BeforeSave is GORM's hook.
 func (r *Run) BeforeSave(*gorm.DB) error {
-	storable(&r.Key, &r.Data, &r.Reason, &r.Change, &r.Report)
+	storable(&r.Key, &r.Data, &r.Reason, &r.Change, &r.Report, &r.VerdictReason)
 	return nil
 }
 
 // Finish gives the run its last state.
 func (r *Run) Finish(state RunState, reason string, at time.Time) {
-	r.State, r.Reason, r.FinishedAt = state, reason, &at
+	r.State, r.Reason, r.FinishedAt, r.Progress = state, reason, &at, ""
 }
 
 // AddRun stores a run unless the job has one with its key, and reports which.
@@ -95,9 +110,18 @@ func (tx *Tx) HasRun(jobID, key string) (bool, error) {
 
 // SaveOpenRun stores a run's progress. It reports false if the run was finished meanwhile, as by a cancellation.
 func (tx *Tx) SaveOpenRun(run *Run) (bool, error) {
-	result := tx.db.Where("finished_at IS NULL").Select("revision", "timezone", "not_before", "state", "reason", "attempts", "errors",
-		"started_at", "finished_at", "change", "report", "model_calls", "input_tokens", "output_tokens", "trace").Updates(run)
+	columns := []string{"revision", "timezone", "not_before", "state", "reason", "attempts", "errors", "started_at", "finished_at",
+		"expires_at", "verdict", "verdict_reason", "change", "report", "model_calls", "input_tokens", "output_tokens", "trace"}
+	if run.FinishedAt != nil {
+		columns = append(columns, "progress")
+	}
+	result := tx.db.Where("finished_at IS NULL").Select(columns).Updates(run)
 	return result.RowsAffected > 0, result.Error
+}
+
+// SaveRunProgress stores where an open run would go on from.
+func (tx *Tx) SaveRunProgress(id int64, progress string) error {
+	return tx.db.Exec("UPDATE runs SET progress = ? WHERE id = ? AND finished_at IS NULL", progress, id).Error
 }
 
 // NextRun returns the open run that is first in one of a job's lanes. Reminders go by time, so that
@@ -119,7 +143,17 @@ func (tx *Tx) CancelRuns(jobID, reason string, causes ...Cause) error {
 	if len(causes) > 0 {
 		query = query.Where("cause IN ?", causes)
 	}
-	return query.Updates(&Run{State: Cancelled, Reason: reason, FinishedAt: &tx.Now}).Error
+	return tx.cancel(query, reason)
+}
+
+// CancelRunsUnlessAsking cancels a job's open runs, less those that wait for a person.
+func (tx *Tx) CancelRunsUnlessAsking(jobID, reason string) error {
+	return tx.cancel(tx.openRuns(jobID).Where("id NOT IN (SELECT run_id FROM actions WHERE job_id = ? AND state = 'asked')", jobID), reason)
+}
+
+func (tx *Tx) cancel(runs *gorm.DB, reason string) error {
+	storable(&reason)
+	return runs.Select("state", "reason", "finished_at", "progress").Updates(&Run{State: Cancelled, Reason: reason, FinishedAt: &tx.Now}).Error
 }
 
 func (tx *Tx) openRuns(jobID string) *gorm.DB {
@@ -128,7 +162,7 @@ func (tx *Tx) openRuns(jobID string) *gorm.DB {
 
 // LatestRuns returns a job's newest runs, newest first and without their traces.
 func (tx *Tx) LatestRuns(jobID string, limit int) ([]Run, error) {
-	return all[Run](tx.db.Omit("trace", "data", "change").Where("job_id = ?", jobID).Order("id DESC").Limit(limit))
+	return all[Run](tx.db.Omit("trace", "data", "change", "progress").Where("job_id = ?", jobID).Order("id DESC").Limit(limit))
 }
 
 // LatestReports returns the newest of a job's runs that reported to its present owner, newest first.

@@ -19,9 +19,16 @@ type Spec struct {
 	Quiet  bool   `json:"quiet,omitempty"`
 	Model  string `json:"model,omitempty"`
 
+	Assistant   string   `json:"assistant,omitempty"`
+	Connections []string `json:"connections,omitempty"`
+	Mode        Mode     `json:"mode,omitempty"`
+	Grants      []string `json:"grants,omitempty"` // each a write tool, and the arguments that are pinned
+	Criteria    string   `json:"criteria,omitempty"`
+
 	Watch  string `json:"watch,omitempty"`
 	Select string `json:"select,omitempty"`
-	Check  string `json:"check,omitempty"`
+	Check  string `json:"check,omitempty"` // a shell command or, with Bridge, the name of one of its checks
+	Bridge string `json:"bridge,omitempty"`
 
 	Room         string     `json:"notifyChannelId,omitempty"` // a shared place; empty for the owner's direct chat
 	Thread       string     `json:"thread,omitempty"`          // a fixed topic or thread there
@@ -30,6 +37,15 @@ type Spec struct {
 	Scope        Scope      `json:"scope,omitempty"`
 	Visibility   Visibility `json:"visibility,omitempty"`
 }
+
+// Mode says how far a job may go through its connections. The empty mode is observe: it only reads.
+type Mode string
+
+// The modes beyond observe.
+const (
+	Propose Mode = "propose" // it may ask to write
+	Operate Mode = "operate" // it may also use its grants unasked
+)
 
 // Scope says whose a job is. The empty scope is personal.
 type Scope string

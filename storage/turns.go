@@ -53,7 +53,7 @@ func (tx *Tx) SaveTurn(turn *Turn) error {
 
 // LatestTurns returns the end of a person's conversation, oldest first.
 func (tx *Tx) LatestTurns(personID int64, conversation string, limit int) ([]Turn, error) {
-	turns, err := all[Turn](tx.db.Select("id", "steps", "created_at").
+	turns, err := all[Turn](tx.db.Select("id", "text", "steps", "created_at").
 		Where("person_id = ? AND conversation = ? AND done AND steps <> ''", personID, conversation).Order("id DESC").Limit(limit))
 	slices.Reverse(turns)
 	return turns, err

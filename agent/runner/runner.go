@@ -6,56 +6,109 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+"slices"
 	"strings"
 
 	"errand/agent"
 	"errand/agent/llm"
 	"errand/agent/models"
 	"errand/agent/tools"
-	"errand/configs"
 	"errand/prompts"
 	"errand/scheduler"
-	"errand/scheduler/fetch"
 )
 
 // Runner implements scheduler.Runner.
 type Runner struct {
-	Models   *models.Models
-	Settings *configs.Live
-	Fetcher  func() *fetch.Client
+	*models.Models
+	Reach tools.Reach
 }
 
-// Run asks the model until it reports, stays quiet or fails.
+// progress is how far a run has come. One that can write keeps it at every step, so that after a
+// wait, a failure or a crash it goes on from there and does nothing twice.
+type progress struct {
+	Steps   []llm.Message `json:"steps"`
+	Sources tools.Sources `json:"sources"`
+	Images  []string      `json:"images,omitempty"`
+	Cuts    int           `json:"cuts,omitempty"`
+}
+
+// Run asks the model until it reports, stays quiet, fails or has to wait.
 func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (scheduler.Result, error) {
-	model, err := r.Models.ForRun(ctx, models.Payer{PersonID: assignment.Job.OwnerID, JobID: assignment.Job.ID, RunID: assignment.RunID}, assignment.Job.Spec.Model)
+	job := assignment.Job
+	model, err := r.ForRun(ctx, models.Payer{PersonID: job.OwnerID, JobID: job.ID, RunID: assignment.RunID}, assignment.Model)
 	if err != nil {
-		return scheduler.Result{}, err
+		return scheduler.Result{}, models.Explain(err, assignment.Model != "")
 	}
 	history, err := tools.History(assignment.Conversation)
 	if err != nil {
 		return scheduler.Result{}, err
 	}
-	web, ending, limits := &tools.Web{Fetcher: r.Fetcher()}, &tools.Ending{Assignment: assignment}, r.Settings.Get().Limits
-	request, cuts := brief(assignment, model.ContextSize())
-	loop := agent.Loop{Model: model, Tools: append(ending.Tools(), web.Tool()), System: prompts.Text("run"),
-		History: onlyTalk(history), Steps: []llm.Message{{Role: llm.User, Text: request}}, MaxSteps: limits.Steps, MaxTokens: limits.RunTokens}
+	at, err := begin(assignment, model.ContextSize())
+	if err != nil {
+		return scheduler.Result{}, err
+	}
+	kit := &tools.Kit{Reach: r.Reach, Sources: at.Sources, PersonID: job.OwnerID, Key: fmt.Sprint("run ", assignment.RunID), Chain: assignment.Chain}
+	kit.Recall(assignment.OwnWords(), append(history, at.Steps...))
+	work := &tools.Work{Kit: kit, Assignment: assignment, Images: at.Images}
+	ending := &tools.Ending{Assignment: assignment, Kit: kit, WithFiles: assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt)}
+	acting := work.Tools()
+	if ending.WithFiles {
+		acting = append(acting, kit.FileTools()...)
+	}
+
+	limits := r.Reach.Settings.Get().Limits
+	loop := agent.Loop{Model: model, Tools: slices.Concat(ending.Tools(), kit.WebTools(), acting), System: instructions(assignment),
+		History: onlyTalk(history), Steps: at.Steps, MaxSteps: limits.Steps, MaxTokens: limits.RunTokens}
 	if assignment.MayStayQuiet() {
-		loop.System += " " + prompts.Text("run_quiet")
 		loop.Review = askOnceToChoose()
+	}
+	if len(acting) > 0 {
+		loop.Record = func(ctx context.Context, steps []llm.Message) error {
+			encoded, err := json.Marshal(progress{Steps: steps, Sources: kit.Sources, Images: work.Images, Cuts: at.Cuts})
+			if err != nil {
+				return err
+			}
+			return assignment.Checkpoint(ctx, encoded)
+		}
 	}
 	outcome, err := loop.Run(ctx)
 
 	result := ending.Result
-	result.Cuts = cuts + outcome.Cuts
-	result.Usage = scheduler.Usage{ModelCalls: outcome.ModelCalls, InputTokens: outcome.Usage.Input, OutputTokens: outcome.Usage.Output}
+	result.Cuts, result.Private = at.Cuts+outcome.Cuts, kit.Private
+	addUsage(&result.Usage, outcome)
 	if calls := tools.Trace(outcome.Steps); len(calls) > 0 {
 		trace, _ := json.Marshal(calls) // strings always encode
 		result.Usage.Trace = string(trace)
 	}
 	if err != nil {
-		return result, models.Explain(err, assignment.Job.Spec.Model != "")
+		return result, models.Explain(err, assignment.Model != "")
 	}
-	return result, judge(&result, assignment, outcome, web)
+	if err := judge(&result, assignment, outcome, &kit.Sources); err != nil {
+		return result, err
+	}
+	if result.Reports() {
+		result.Files = append(result.Files, work.Images...)
+	}
+	if job.Spec.Criteria != "" {
+		verify(ctx, model, assignment, outcome.Steps, &result)
+	}
+	return result, nil
+}
+
+// begin returns a run's stored progress, or its first step.
+func begin(assignment scheduler.Assignment, contextSize int) (at progress, err error) {
+	if assignment.Progress != nil {
+		err = json.Unmarshal(assignment.Progress, &at)
+		return at, err
+	}
+	request, cuts := brief(assignment, contextSize)
+	return progress{Steps: []llm.Message{{Role: llm.User, Text: request}}, Sources: tools.Sources{Private: assignment.RemembersPrivate}, Cuts: cuts}, nil
+}
+
+func addUsage(usage *scheduler.Usage, outcome agent.Outcome) {
+	usage.ModelCalls += outcome.ModelCalls
+	usage.InputTokens += outcome.Usage.Input
+	usage.OutputTokens += outcome.Usage.Output
 }
 
 func askOnceToChoose() func(string) string {
@@ -70,10 +123,10 @@ func askOnceToChoose() func(string) string {
 }
 
 // judge lets code, not the model, say whether the run worked.
-func judge(result *scheduler.Result, assignment scheduler.Assignment, outcome agent.Outcome, web *tools.Web) error {
-	failed, temporary := web.Failures()
-	if len(failed) > 0 && !web.ReadSomething() && len(assignment.Data) == 0 {
-		return &scheduler.Failure{Reason: "No source could be read. " + strings.Join(failed, "; "), Temporary: temporary}
+func judge(result *scheduler.Result, assignment scheduler.Assignment, outcome agent.Outcome, sources *tools.Sources) error {
+	failed, temporary := sources.Failures()
+	if len(failed) > 0 && !sources.ReadSomething() && len(assignment.Data) == 0 {
+		return &scheduler.Failure{Reason: "No source could be read. " + strings.Join(failed, "; "), Temporary: temporary, Concluded: true}
 	}
 	switch closing := strings.TrimSpace(outcome.Text); {
 	case outcome.Ended:
@@ -86,57 +139,8 @@ func judge(result *scheduler.Result, assignment scheduler.Assignment, outcome ag
 	default:
 		result.Report = closing
 	}
-	if result.FailedSources = failed; result.Report == "" && len(failed) > 0 {
+	if result.FailedSources = failed; !result.Reports() && len(failed) > 0 {
 		return scheduler.PartialFailure(failed)
 	}
 	return nil
-}
-
-// brief writes a run's request. Its data may take half of the context; cuts counts what did not fit.
-func brief(assignment scheduler.Assignment, contextSize int) (request string, cuts int) {
-	spec := assignment.Job.Spec
-	parts := []string{"The job:\n" + spec.Prompt}
-	if spec.Watch != "" {
-		parts = append(parts, "It watches "+spec.Watch+", which has been read for you.")
-	}
-	if spec.StopWhen != "" {
-		parts = append(parts, "Report with finished=true when this holds: "+spec.StopWhen)
-	}
-	if assignment.Note != "" {
-		parts = append(parts, tools.AsData("your note from the last run", assignment.Note))
-	}
-	for _, report := range assignment.Reports {
-		parts = append(parts, tools.AsData("a report that you sent before", report))
-	}
-	room := (contextSize/2 - llm.EstimateTokens(strings.Join(parts, ""))) / max(1, len(assignment.Data))
-	for _, data := range assignment.Data {
-		text := data.Text
-		if size := llm.EstimateTokens(text); size > room {
-			text = scheduler.Shorten(text, max(200, len([]rune(text))*room/size)) + "\n[The rest was cut.]"
-			cuts++
-		}
-		parts = append(parts, tools.AsData(string(data.Kind), text))
-	}
-	// The time comes last, which leaves the start of the request the same for a provider's cache.
-	now := fmt.Sprintf("Now: %s, %s", assignment.Now.Format("Mon 2 Jan 2006 15:04"), assignment.Now.Location())
-	return strings.Join(append(parts, now), "\n\n"), cuts
-}
-
-// onlyTalk drops a conversation's tool calls, which a run could only try to imitate.
-func onlyTalk(history []llm.Message) (talk []llm.Message) {
-	for _, message := range history {
-		if message.Role != llm.ToolResult && message.Text != "" {
-			talk = append(talk, llm.Message{Role: message.Role, Text: message.Text})
-		}
-	}
-	return talk
-}
-
-// Probe makes the smallest request that shows whether the default model answers.
-func (r *Runner) Probe(ctx context.Context) error {
-	model, err := r.Models.ForChat(ctx, models.Payer{})
-	if err == nil {
-		_, err = model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: prompts.Text("probe")}}})
-	}
-	return err
 }

@@ -1,12 +1,16 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"errand/agent"
+	"errand/prompts"
 	"errand/scheduler"
 )
 
@@ -14,34 +18,88 @@ import (
 type Chat struct {
 	Jobs   *scheduler.Service
 	Caller scheduler.Caller // its Key is the turn's; each call adds its step
-	Web    *Web
-	// MentionsRoom offers a member the argument that asks to report to a shared place.
-	MentionsRoom bool
+	Kit    *Kit
+	// Request and Options decide which of the rarer arguments can matter.
+	Request string
+	Options scheduler.Choices
 }
 
-// Tools returns what the caller may use, with only the arguments that they may use.
+var (
+	aboutRooms    = regexp.MustCompile(`(?i)#\pL|slack|telegram|channel|group`)
+	aboutCriteria = regexp.MustCompile(`(?i)criteri|verif|succe`)
+)
+
+// Tools returns what the caller may use, with only the arguments that they may use and that can matter.
 func (c *Chat) Tools() []agent.Tool {
-	add, wakeup, update := newTool(cronAdd, c.add), newTool(scheduleWakeup, c.wakeup), newTool(cronUpdate, c.update)
-	add = add.Without("visibility", "catchUp", "repeatEvery")
-	update = update.Without("when", "conversationSessionId")
-	if !c.Caller.Admin() {
-		add, update = add.Without("scope", "check"), update.Without("scope", "check")
-		if !c.Caller.Place.Shared && !c.MentionsRoom {
-			add, wakeup, update = add.Without("notifyChannelId"), wakeup.Without("notifyChannelId"), update.Without("notifyChannelId")
+	admin, options := c.Caller.Admin(), c.Options
+	var hidden []string
+	for _, rare := range []struct {
+		shown bool
+		names []string
+	}{
+		{admin, []string{"scope"}},
+		{admin || len(options.Bridges) > 0, []string{"check"}},
+		{admin || c.Caller.Place.Shared || aboutRooms.MatchString(c.Request), []string{"notifyChannelId"}},
+		{len(options.Bridges) > 0, []string{"bridge"}},
+		{len(options.Assistants) > 0, []string{"assistant"}},
+		{len(options.Connections) > 0, []string{"connections", "mode", "grants"}},
+		{aboutCriteria.MatchString(c.Request), []string{"criteria"}},
+	} {
+		if !rare.shown {
+			hidden = append(hidden, rare.names...)
 		}
 	}
-	return []agent.Tool{
-		add, wakeup, newTool("CronList", c.list).Lenient(), update,
-		newTool(cronRun, c.run), newTool(cronRemove, c.remove), newTool("CronConversations", c.conversations).Lenient(),
-		newTool(setTimezone, c.setTimezone), c.Web.Tool(),
+	wakeup := newTool(scheduleWakeup, c.wakeup)
+	if slices.Contains(hidden, "notifyChannelId") {
+		wakeup = wakeup.Without("notifyChannelId")
 	}
+	tools := append([]agent.Tool{
+		newTool(cronAdd, c.add).Without(hidden...).Without("visibility", "catchUp", "repeatEvery"),
+		wakeup,
+		newTool("CronList", c.list).Lenient(),
+		newTool(cronUpdate, c.update).Without(hidden...).Without("when", "conversationSessionId"),
+		newTool(cronRun, c.run), newTool(cronRemove, c.remove),
+		newTool("CronConversations", c.conversations).Lenient(),
+		newTool(setTimezone, c.setTimezone),
+	}, c.Kit.WebTools()...)
+	if options.HasFiles {
+		tools = append(tools, c.Kit.FileTools()...)
+	}
+	return tools
+}
+
+// Instructions returns the system prompt, with the names that the rarer arguments take.
+func (c *Chat) Instructions() string {
+	lines := []string{prompts.Text("chat")}
+	for _, connection := range c.Options.Connections {
+		var reads, writes []string
+		for _, tool := range connection.Tools {
+			if tool.Read {
+				reads = append(reads, tool.Name)
+			} else {
+				writes = append(writes, tool.Name)
+			}
+		}
+		lines = append(lines, fmt.Sprintf("Connection %s, for jobs. Reads: %s. Writes: %s.", connection.Name, names(reads), names(writes)))
+	}
+	for _, bridge := range c.Options.Bridges {
+		lines = append(lines, fmt.Sprintf("Bridge %s. Checks: %s.", bridge.Name, names(bridge.Checks)))
+	}
+	for _, assistant := range c.Options.Assistants {
+		lines = append(lines, "Assistant: "+assistant.Name+".")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func names(list []string) string {
+	return scheduler.Shorten(cmp.Or(strings.Join(list, ", "), "none"), 600)
 }
 
 // caller is who makes the call that ctx belongs to.
 func (c *Chat) caller(ctx context.Context) scheduler.Caller {
 	caller := c.Caller
 	caller.Key += " " + agent.StepKey(ctx)
-	caller.Tainted = caller.Tainted || c.Web.ReadSomething()
+	caller.Tainted = caller.Tainted || c.Kit.ReadSomething()
 	return caller
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, 
 	if args.Schedule != "" && args.When != "" && args.Schedule != args.When {
 		return agent.Result{}, agent.Mistakef("A job has one schedule, and this call gives two.")
 	}
+	if args.Watch != "" && !c.Kit.mayFetch(args.Watch) {
+		return agent.Result{}, errMadeUpAddress
+	}
 	clearable := clearers(&storage.Spec{})
 	for _, field := range args.Clear {
 		if clearable[field] == nil {
@@ -34,7 +38,7 @@ func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, 
 		}
 	}
 	update := scheduler.Update{Enabled: args.Enabled, ResumeAt: args.ResumeAt}
-	if args.Name+args.Schedule+args.When != "" || args.jobFields != (jobFields{}) || len(args.Clear) > 0 {
+	if args.Name+args.Schedule+args.When != "" || !reflect.ValueOf(args.jobFields).IsZero() || len(args.Clear) > 0 {
 		update.Edit = args.edit
 	}
 	return confirm(c.Jobs.Update(ctx, c.caller(ctx), args.ID, update))
@@ -63,7 +67,11 @@ func clearers(spec *storage.Spec) map[string]func() {
 		"message":               func() { spec.Message = "" },
 		"watch":                 func() { spec.Watch, spec.Select = "", "" },
 		"select":                func() { spec.Select = "" },
-		"check":                 func() { spec.Check = "" },
+		"check":                 func() { spec.Check, spec.Bridge = "", "" },
+		"assistant":             func() { spec.Assistant = "" },
+		"connections":           func() { spec.Connections, spec.Mode, spec.Grants = nil, "", nil },
+		"grants":                func() { spec.Grants = nil },
+		"criteria":              func() { spec.Criteria = "" },
 		"hours":                 func() { spec.Hours = "" },
 		"until":                 func() { spec.Until = "" },
 		"times":                 func() { spec.Times = 0 },

@@ -4,26 +4,32 @@ import "errand/storage"
 
 // jobFields are the arguments that CronAdd and CronUpdate share.
 type jobFields struct {
-	Prompt          string `json:"prompt,omitempty"`
-	Message         string `json:"message,omitempty"`
-	Timezone        string `json:"timezone,omitempty"`
-	Quiet           *bool  `json:"quiet,omitempty"`
-	Watch           string `json:"watch,omitempty"`
-	Select          string `json:"select,omitempty"`
-	Hours           string `json:"hours,omitempty"`
-	Until           string `json:"until,omitempty"`
-	Times           int    `json:"times,omitempty"`
-	StopWhen        string `json:"stopWhen,omitempty"`
-	Model           string `json:"model,omitempty"`
-	Plain           *bool  `json:"plain,omitempty"`
-	RepeatUntilDone *bool  `json:"repeatUntilDone,omitempty"`
-	RepeatEvery     string `json:"repeatEvery,omitempty"`
-	CatchUp         *bool  `json:"catchUp,omitempty"`
-	Visibility      string `json:"visibility,omitempty"`
-	Conversation    string `json:"conversationSessionId,omitempty"`
-	Scope           string `json:"scope,omitempty"`
-	Room            string `json:"notifyChannelId,omitempty"`
-	Check           string `json:"check,omitempty"`
+	Prompt          string   `json:"prompt,omitempty"`
+	Message         string   `json:"message,omitempty"`
+	Timezone        string   `json:"timezone,omitempty"`
+	Quiet           *bool    `json:"quiet,omitempty"`
+	Watch           string   `json:"watch,omitempty"`
+	Select          string   `json:"select,omitempty"`
+	Hours           string   `json:"hours,omitempty"`
+	Until           string   `json:"until,omitempty"`
+	Times           int      `json:"times,omitempty"`
+	StopWhen        string   `json:"stopWhen,omitempty"`
+	Model           string   `json:"model,omitempty"`
+	Plain           *bool    `json:"plain,omitempty"`
+	RepeatUntilDone *bool    `json:"repeatUntilDone,omitempty"`
+	RepeatEvery     string   `json:"repeatEvery,omitempty"`
+	CatchUp         *bool    `json:"catchUp,omitempty"`
+	Visibility      string   `json:"visibility,omitempty"`
+	Conversation    string   `json:"conversationSessionId,omitempty"`
+	Scope           string   `json:"scope,omitempty"`
+	Room            string   `json:"notifyChannelId,omitempty"`
+	Bridge          string   `json:"bridge,omitempty"`
+	Assistant       string   `json:"assistant,omitempty"`
+	Connections     []string `json:"connections,omitempty"`
+	Mode            string   `json:"mode,omitempty"`
+	Grants          []string `json:"grants,omitempty"`
+	Criteria        string   `json:"criteria,omitempty"`
+	Check           string   `json:"check,omitempty"`
 }
 
 // writeTo overwrites the fields of spec that were given.
@@ -45,6 +51,15 @@ func (f jobFields) writeTo(spec *storage.Spec) {
 	overwrite(&spec.Scope, storage.Scope(f.Scope))
 	overwrite(&spec.Room, f.Room)
 	overwrite(&spec.Check, f.Check)
+	overwrite(&spec.Bridge, f.Bridge)
+	overwrite(&spec.Assistant, f.Assistant)
+	overwrite(&spec.Mode, storage.Mode(f.Mode))
+	overwrite(&spec.Criteria, f.Criteria)
+	for field, given := range map[*[]string][]string{&spec.Connections: f.Connections, &spec.Grants: f.Grants} {
+		if len(given) > 0 {
+			*field = given
+		}
+	}
 	for field, given := range map[*bool]*bool{&spec.Quiet: f.Quiet, &spec.Plain: f.Plain, &spec.RepeatUntilDone: f.RepeatUntilDone} {
 		if given != nil {
 			*field = *given

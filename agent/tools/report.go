@@ -12,6 +12,8 @@ import (
 // Ending is the tools that end one run, and what the model said through them.
 type Ending struct {
 	Assignment scheduler.Assignment
+	Kit        *Kit
+	WithFiles  bool // the run has the file tools
 	Result     scheduler.Result
 	sentBack   bool
 }
@@ -20,7 +22,10 @@ type Ending struct {
 // do not have, such as another chat: where a report goes is not the model's to say.
 func (e *Ending) Tools() []agent.Tool {
 	spec := e.Assignment.Job.Spec
-	report, nothingNew := newTool("Report", e.report).Lenient().Final(), newTool(NothingNew, e.nothingNew).Lenient().Final()
+	report, nothingNew := newTool(Report, e.report).Lenient().Final(), newTool(NothingNew, e.nothingNew).Lenient().Final()
+	if !e.WithFiles {
+		report = report.Without("files")
+	}
 	if spec.StopWhen == "" {
 		report = report.Without("finished")
 	}
@@ -33,23 +38,36 @@ func (e *Ending) Tools() []agent.Tool {
 	return []agent.Tool{report, nothingNew}
 }
 
+const mostAttachments = 10
+
 type reportArguments struct {
-	Text     string   `json:"text"`
+	Text     string   `json:"text,omitempty"`
+	Files    []string `json:"files,omitempty"`
 	Keys     []string `json:"keys,omitempty"`
 	Note     string   `json:"note,omitempty"`
 	Finished bool     `json:"finished,omitempty"`
 }
 
-func (e *Ending) report(_ context.Context, args reportArguments) (agent.Result, error) {
+func (e *Ending) report(ctx context.Context, args reportArguments) (agent.Result, error) {
 	text := strings.TrimSpace(llm.StripMarkup(args.Text))
-	if text == "" {
-		return agent.Result{}, agent.Mistakef("The text is empty.")
+	switch {
+	case text == "" && len(args.Files) == 0:
+		return agent.Result{}, agent.Mistakef("The argument `text` is missing or empty.")
+	case len(args.Files) > mostAttachments:
+		return agent.Result{}, agent.Mistakef("The limit is %d files a report.", mostAttachments)
+	}
+	for i, path := range args.Files {
+		file, err := e.Kit.Files.Find(ctx, e.Kit.PersonID, path)
+		if err != nil {
+			return agent.Result{}, asMistake(err)
+		}
+		args.Files[i] = file.Path
 	}
 	if known := e.repeats(args.Keys); len(known) > 0 {
 		e.sentBack = true
 		return agent.Result{Text: "Not sent. These were reported before: " + strings.Join(known, ", ") + ". Call Report again without them."}, nil
 	}
-	e.Result = scheduler.Result{Report: text, Keys: args.Keys, Note: args.Note, Finished: args.Finished && e.Assignment.Job.Spec.StopWhen != ""}
+	e.Result = scheduler.Result{Report: text, Files: args.Files, Keys: args.Keys, Note: args.Note, Finished: args.Finished && e.Assignment.Job.Spec.StopWhen != ""}
 	return agent.Result{Text: "Sent.", End: true}, nil
 }
 

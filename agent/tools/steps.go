@@ -56,28 +56,55 @@ func ChangesIn(steps []llm.Message) (changes Changes) {
 	return changes
 }
 
-func isPage(call llm.Call, result llm.Message) bool {
-	_, wrong := agent.MistakeIn(result)
-	return call.Name == webFetch && !wrong && !strings.HasPrefix(result.Text, couldNotRead)
+// Answers yields each of a turn's calls with its result.
+func Answers(steps []llm.Message) iter.Seq2[llm.Call, llm.Message] {
+	return func(yield func(llm.Call, llm.Message) bool) {
+		for call, at := range answeredCalls(steps) {
+			if !yield(call, steps[at]) {
+				return
+			}
+		}
+	}
+}
+
+func readsWeb(call llm.Call) bool { return call.Name == webFetch || call.Name == WebSearch }
+
+func readsFiles(call llm.Call) bool {
+	return slices.Contains([]string{FileList, FileRead, TableQuery}, call.Name)
+}
+
+// isOutside reports whether a result is outside content.
+func isOutside(call llm.Call, result llm.Message) bool {
+	return readsFiles(call) || readsWeb(call) && strings.HasPrefix(result.Text, "<data")
 }
 
 // ReadOutside reports whether a tool has read outside content in these steps.
 func ReadOutside(steps []llm.Message) bool {
-	for call, at := range answeredCalls(steps) {
-		if isPage(call, steps[at]) {
+	for call, result := range Answers(steps) {
+		if isOutside(call, result) {
 			return true
 		}
 	}
 	return false
 }
 
-// WithoutPages returns a finished turn's steps as its conversation keeps them. Outside content is
-// left out, so that a page cannot steer a later turn, in which changes need no press.
-func WithoutPages(steps []llm.Message) []llm.Message {
+// Recall has the kit know the person's own words, and what the steps so far have read.
+func (k *Kit) Recall(ownWords string, steps []llm.Message) {
+	k.Know(ownWords)
+	for call, result := range Answers(steps) {
+		if k.Private = k.Private || readsFiles(call); readsWeb(call) {
+			k.Know(result.Text)
+		}
+	}
+}
+
+// WithoutOutside returns a finished turn's steps as its conversation keeps them. Outside content is
+// left out, so that it cannot steer a later turn, in which changes need no press.
+func WithoutOutside(steps []llm.Message) []llm.Message {
 	kept := slices.Clone(steps)
 	for call, at := range answeredCalls(steps) {
-		if isPage(call, steps[at]) {
-			kept[at].Text, kept[at].Marks = "The page was read. Its text is not kept; fetch it again if you need it.", 0
+		if isOutside(call, steps[at]) {
+			kept[at].Text, kept[at].Marks = "This was read, and its text is not kept. Read it again if you need it.", 0
 		}
 	}
 	return kept

@@ -19,7 +19,11 @@ const (
 	cronRemove     = "CronRemove"
 	setTimezone    = "SetTimezone"
 	webFetch       = "WebFetch"
-	// NothingNew is the name of the tool that ends a run quietly.
+)
+
+// The names of the tools that end a run.
+const (
+	Report     = "Report"
 	NothingNew = "NothingNew"
 )
 
@@ -34,3 +38,8 @@ var dataTag = regexp.MustCompile(`(?i)<(\s*/?\s*data)`)
 func AsData(about, text string) string {
 	return "<data about=\"" + about + "\">\n" + dataTag.ReplaceAllString(text, "‹$1") + "\n</data>"
 }
+
+var aboutFiles = regexp.MustCompile(`(?i)\b(?:files?|folder|attach\w*|spreadsheet|csv|xlsx?|datei\w*|fichiers?|archivos?|soubor\w*)\b|\.(?:txt|md|json|tsv)\b`)
+
+// AboutFiles reports whether a prompt may need the file tools though its owner has no files yet.
+func AboutFiles(prompt string) bool { return aboutFiles.MatchString(prompt) }

@@ -7,11 +7,14 @@ import (
 	"log/slog"
 	"time"
 
+	"errand/agent/connections"
 	"errand/agent/models"
 	"errand/agent/runner"
+	"errand/agent/tools"
 	"errand/bot"
 	"errand/configs"
 	"errand/scheduler"
+	"errand/scheduler/bridge"
 	"errand/scheduler/fetch"
 	"errand/scheduler/files"
 	"errand/scheduler/settings"
@@ -22,17 +25,19 @@ import (
 // instance is an installation, opened: what the service and the other commands share.
 type instance struct {
 	*process
-	settings  *configs.Live
-	keeper    *settings.Keeper
-	log       *slog.Logger
-	logLevel  slog.LevelVar
-	store     *storage.Store
-	box       *secrets.Box
-	platforms *bot.Platforms
-	models    *models.Models
-	fetcher   func() *fetch.Client
-	files     *files.Service
-	jobs      *scheduler.Service
+	settings    *configs.Live
+	keeper      *settings.Keeper
+	log         *slog.Logger
+	logLevel    slog.LevelVar
+	store       *storage.Store
+	box         *secrets.Box
+	platforms   *bot.Platforms
+	models      *models.Models
+	reach       tools.Reach
+	files       *files.Service
+	bridges     *bridge.Hub
+	connections *connections.Service
+	jobs        *scheduler.Service
 }
 
 // withInstance opens the installation for the length of a command.
@@ -60,10 +65,13 @@ func openInstance(p *process) (*instance, error) {
 		return nil, errors.New(in.settings.Scrub(err.Error()))
 	}
 	in.files = files.New(in.store)
+	in.bridges = bridge.NewHub(bridge.Options{Store: in.store, Settings: in.settings, Logger: in.log})
+	in.connections = connections.New(connections.Options{Store: in.store, Settings: in.settings, Secrets: in.box, Bridges: in.bridges})
 	in.models = models.New(models.Options{Store: in.store, Settings: in.settings, Secrets: in.box, Logger: in.log})
-	in.fetcher = configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow) }, in.newFetcher)
-	in.jobs = scheduler.New(scheduler.Options{Store: in.store, Settings: in.settings, Rooms: in.platforms, Fetcher: in.fetcher, Logger: in.log,
-		Runner: &runner.Runner{Models: in.models, Settings: in.settings, Fetcher: in.fetcher}})
+	fetcher := configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow) }, in.newFetcher)
+	in.reach = tools.Reach{Settings: in.settings, Fetcher: fetcher, Files: in.files, Connections: in.connections}
+	in.jobs = scheduler.New(scheduler.Options{Store: in.store, Settings: in.settings, Rooms: in.platforms, Bridges: in.bridges, Fetcher: fetcher, Logger: in.log,
+		Runner: &runner.Runner{Models: in.models, Reach: in.reach}})
 	if in.keeper, err = settings.Open(p.ctx, in.jobs, in.box, p.environment); err != nil {
 		return nil, errors.Join(err, in.store.Close())
 	}

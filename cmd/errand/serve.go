@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"errand/bot"
+	"errand/bot/mail"
 	"errand/bot/web"
 )
 
@@ -43,6 +44,7 @@ type service struct {
 	server   *http.Server
 	fronts   *frontEnds
 	site     *web.Server
+	mailer   *mail.Mailer
 	cancel   context.CancelFunc
 	routines sync.WaitGroup
 }
@@ -61,8 +63,10 @@ func startService(in *instance) (*service, error) {
 	}
 	ctx, cancel := context.WithCancel(in.ctx)
 	s := &service{instance: in, address: listener.Addr().String(), cancel: cancel}
-	s.bot = bot.New(bot.Options{Store: in.store, Settings: in.settings, Jobs: in.jobs, Models: in.models, Fetcher: in.fetcher, Platforms: in.platforms, Logger: in.log})
+	s.bot = bot.New(bot.Options{Store: in.store, Settings: in.settings, Jobs: in.jobs, Models: in.models, Reach: in.reach, Bridges: in.bridges,
+		Keeper: in.keeper, Platforms: in.platforms, Logger: in.log})
 	s.fronts = newFrontEnds(s)
+	s.mailer = &mail.Mailer{Store: in.store, Settings: in.settings, Logger: in.log}
 	s.site = web.New(web.Options{Store: in.store, Settings: in.settings, Jobs: in.jobs, Bot: s.bot, Platforms: in.platforms, Logger: in.log, Sections: s.sections()})
 	s.server = &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
 	in.jobs.HandleRuns()
@@ -72,6 +76,7 @@ func startService(in *instance) (*service, error) {
 	}
 	s.routines.Go(func() { in.jobs.KeepTime(ctx) })
 	s.routines.Go(func() { s.keepHouse(ctx) })
+	s.routines.Go(func() { s.mailer.Run(ctx) })
 	s.routines.Go(func() { in.keeper.Follow(ctx) })
 	s.routines.Go(func() {
 		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -136,6 +141,8 @@ func (s *service) stop(grace time.Duration) error {
 	defer cancel()
 	s.cancel()
 	s.keeper.OnChange(func() {})
+	s.bridges.Close()
+	defer s.connections.Close()
 	if s.server.Shutdown(ctx) != nil {
 		_ = s.server.Close()
 	}

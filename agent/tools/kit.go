@@ -1,0 +1,44 @@
+package tools
+
+import (
+	"errand/agent"
+	"errand/agent/connections"
+	"errand/configs"
+	"errand/scheduler/fetch"
+	"errand/scheduler/files"
+)
+
+// Reach is the services through which tools reach beyond the jobs.
+type Reach struct {
+	Settings    *configs.Live
+	Fetcher     func() *fetch.Client
+	Files       *files.Service
+	Connections *connections.Service
+}
+
+// Kit is the tools with which one turn or run reads and writes outside, and its record of that.
+type Kit struct {
+	Reach
+	Sources
+	PersonID int64
+	Key string // names the turn or run, so that what it repeats after a crash happens once
+	Chain    []string // the jobs whose runs led here
+}
+
+// WebTools returns WebFetch and, if an admin has set a search engine up, WebSearch.
+func (k *Kit) WebTools() []agent.Tool {
+	tools := []agent.Tool{newTool(webFetch, k.fetch)}
+	if address := k.Settings.Get().SearchURL; address != "" {
+		search := Search{URL: address,
+			OnResults: func(text string) { k.note(Source{ID: WebSearch}); k.Know(text) },
+			OnFailure: func(reason string) { k.note(Source{ID: WebSearch, Failure: "the web search: " + reason}) }}
+		tools = append(tools, search.Tool())
+	}
+	return tools
+}
+
+// FileTools returns the tools on the person's own files.
+func (k *Kit) FileTools() []agent.Tool {
+	own := Files{Service: k.Files, PersonID: k.PersonID, Chain: k.Chain, Key: k.Key, OnRead: func() { k.readPrivately("files") }}
+	return own.Tools()
+}

@@ -1,0 +1,62 @@
+package tools
+
+import (
+	"slices"
+	"strings"
+)
+
+// Sources is what a turn or run has read from outside, or failed to. A run keeps it across a pause.
+type Sources struct {
+	Tried []Source `json:"tried,omitempty"`
+	// Private is set once the model has seen a file or a connection's data.
+	Private bool `json:"private,omitempty"`
+
+	known []string // the person's own words, and the pages fetched
+}
+
+// Source is one page, file or tool.
+type Source struct {
+	ID        string `json:"id"`
+	Failure   string `json:"failure,omitempty"` // which and why, for people; empty if it was read
+	Temporary bool   `json:"temporary,omitempty"`
+}
+
+// note keeps one verdict for each source. One that was read once has not failed.
+func (s *Sources) note(source Source) {
+	at := slices.IndexFunc(s.Tried, func(tried Source) bool { return tried.ID == source.ID })
+	if at < 0 {
+		s.Tried = append(s.Tried, source)
+	} else if s.Tried[at].Failure != "" {
+		s.Tried[at] = source
+	}
+}
+
+func (s *Sources) readPrivately(id string) {
+	s.Private = true
+	s.note(Source{ID: id})
+}
+
+// Know adds text in which the model may find addresses that it is free to fetch.
+func (s *Sources) Know(text string) { s.known = append(s.known, text) }
+
+// mayFetch keeps private data from leaving in an address that the model made up.
+func (s *Sources) mayFetch(address string) bool {
+	rest := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://"), "/")
+	return !s.Private || rest != "" && slices.ContainsFunc(s.known, func(text string) bool { return strings.Contains(text, rest) })
+}
+
+// ReadSomething reports whether outside content has reached the model.
+func (s *Sources) ReadSomething() bool {
+	return slices.ContainsFunc(s.Tried, func(source Source) bool { return source.Failure == "" })
+}
+
+// Failures names each source that could not be read, with the cause, and reports whether all those causes may pass.
+func (s *Sources) Failures() (failures []string, temporary bool) {
+	temporary = true
+	for _, source := range s.Tried {
+		if source.Failure != "" {
+			failures, temporary = append(failures, source.Failure), temporary && source.Temporary
+		}
+	}
+	return failures, temporary
+}
