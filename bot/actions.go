@@ -29,7 +29,7 @@ func actionCard(n scheduler.Notice) (card chat.Card) {
 	case scheduler.WriteUnknown:
 		card.Add(chat.Heading, name+" called "+n.Tool+", and the result is unknown")
 		card.Add(chat.Code, visible(n.Text))
-		card.Add(chat.Plain, sentence(n.Reason)+" I will not repeat it. Please check whether it took effect; until you say, each call of that tool needs your approval.")
+		card.Add(chat.Plain, Sentence(n.Reason)+" I will not repeat it. Please check whether it took effect; until you say, each call of that tool needs your approval.")
 		card.Buttons = []chat.Button{button("It happened", happenedAction, n.ActionID), button("It did not", notHappenedAction, n.ActionID)}
 	default:
 		if n.Reason == string(storage.Answered) {

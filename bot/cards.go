@@ -42,7 +42,7 @@ func oneLiner(n scheduler.Notice) (string, []chat.Button) {
 	if n.PersonName != "" {
 		by = " by " + n.PersonName
 	}
-	cause := sentence(n.Reason) + " " + n.Remedy
+	cause := Sentence(n.Reason) + " " + n.Remedy
 	resume, history := button("Resume", resumeAction, job.ID), button("History", historyAction, job.ID)
 	switch n.Kind {
 	case scheduler.JobPaused:
@@ -77,7 +77,7 @@ func oneLiner(n scheduler.Notice) (string, []chat.Button) {
 	case scheduler.JobRecovered:
 		return name + " works again.", nil
 	case scheduler.JobEnded:
-		return name + " has ended. " + sentence(n.Reason), nil
+		return name + " has ended. " + Sentence(n.Reason), nil
 	case scheduler.OutageBegan:
 		return name + " could not run. " + cause + " Your other jobs that need the model may fail too; I will say when that is over.", nil
 	case scheduler.OutagePaused:
@@ -130,7 +130,7 @@ func reportCard(n scheduler.Notice, named bool) (card chat.Card) {
 	}
 	card.Add(chat.Markdown, n.Text)
 	for _, note := range n.Notes {
-		card.Add(chat.Note, sentence(note))
+		card.Add(chat.Note, Sentence(note))
 	}
 	card.Add(chat.Note, lateness(n))
 	return card
@@ -162,8 +162,8 @@ func reminderCard(n scheduler.Notice) chat.Card {
 	return card
 }
 
-// sentence gives a library's reason a capital and a full stop.
-func sentence(text string) string {
+// Sentence gives a library's reason a capital and a full stop.
+func Sentence(text string) string {
 	if last, _ := utf8.DecodeLastRuneInString(text); text != "" && !strings.ContainsRune(".?!", last) {
 		text += "."
 	}

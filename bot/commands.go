@@ -120,7 +120,7 @@ func (t *turn) grammar(bareIsOnce bool) schedule.Options {
 
 func (t *turn) cutSchedule(text string, bareIsOnce bool) (when, rest string, err error) {
 	if when, rest, err = schedule.Cut(text, t.grammar(bareIsOnce)); err != nil {
-		err = &scheduler.Refusal{Field: unreadable, Reason: "Nothing was saved. " + sentence(err.Error())}
+		err = &scheduler.Refusal{Field: unreadable, Reason: "Nothing was saved. " + Sentence(err.Error())}
 	}
 	return when, rest, err
 }
@@ -129,7 +129,7 @@ func (t *turn) cutSchedule(text string, bareIsOnce bool) (when, rest string, err
 func (t *turn) add(ctx context.Context, draft scheduler.Draft) (scheduler.Notice, error) {
 	receipt, err := t.Jobs.Add(ctx, t.caller, draft)
 	if refusal, ok := errors.AsType[*scheduler.Refusal](err); ok && refusal != scheduler.ErrNeedsZone {
-		err = &scheduler.Refusal{Field: refusal.Field, Reason: "Nothing was saved. " + sentence(refusal.Reason)}
+		err = &scheduler.Refusal{Field: refusal.Field, Reason: "Nothing was saved. " + Sentence(refusal.Reason)}
 	}
 	return receipt, err
 }

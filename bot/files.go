@@ -61,7 +61,7 @@ func (t *turn) download(ctx context.Context, file chat.File) (io.ReadCloser, err
 		if failure.Kind == chat.Unavailable || failure.Kind == chat.Uncertain {
 			return nil, errPlatformAway
 		}
-		return nil, &scheduler.Refusal{Reason: "I could not get that file. " + sentence(failure.Reason)}
+		return nil, &scheduler.Refusal{Reason: "I could not get that file. " + Sentence(failure.Reason)}
 	}
 	return content, err
 }

@@ -68,9 +68,9 @@ func (h host) SubmitForm(ctx context.Context, submission chat.Submission) (chat.
 	case refusal == scheduler.ErrNothingChanged:
 		return nil, nil
 	case refused && slices.ContainsFunc(h.formFields(&storage.Spec{}, caller), func(f formField) bool { return f.input.Name == refusal.Field }):
-		return chat.InputErrors{refusal.Field: sentence(refusal.Reason)}, nil
+		return chat.InputErrors{refusal.Field: Sentence(refusal.Reason)}, nil
 	case refused:
-		return chat.InputErrors{"schedule": sentence(refusal.Reason)}, nil
+		return chat.InputErrors{"schedule": Sentence(refusal.Reason)}, nil
 	case err != nil:
 		return nil, err
 	}

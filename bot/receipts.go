@@ -65,7 +65,7 @@ func addFindings(card *chat.Card, n scheduler.Notice) {
 	card.AddField("It sees now", n.Text)
 	card.Add(chat.Note, n.Job.Caveat)
 	for _, note := range n.Notes {
-		card.Add(chat.Note, sentence(note))
+		card.Add(chat.Note, Sentence(note))
 	}
 }
 

@@ -168,7 +168,7 @@ func closing(request string, outcome agent.Outcome, failure *scheduler.Failure, 
 	}
 	switch {
 	case changes.Refusal != "":
-		card.Add(chat.Plain, nothing+" "+sentence(changes.Refusal))
+		card.Add(chat.Plain, nothing+" "+Sentence(changes.Refusal))
 		if asks(text) {
 			card.Add(chat.Markdown, text)
 		}
