@@ -39,7 +39,7 @@ type Files struct {
 
 // Tools returns the tools.
 func (f *Files) Tools() []agent.Tool {
-	return []agent.Tool{newTool(FileList, f.list), newTool(FileRead, f.read)}
+	return []agent.Tool{newTool(FileList, f.list), newTool(FileRead, f.read), newTool("FileWrite", f.write), newTool(TableQuery, f.query)}
 }
 
 type folderArgument struct {
@@ -105,12 +105,16 @@ func pieces(text string) (parts []string) {
 	return append(parts, text[start:])
 }
 
-// show is the one way by which anything from a file goes to the model.
+// show hands the model something from the files.
 func (f *Files) show(about, text string) string {
+	f.noteRead()
+	return AsData(about, text)
+}
+
+func (f *Files) noteRead() {
 	if f.OnRead != nil {
 		f.OnRead()
 	}
-	return AsData(about, text)
 }
 
 // mistake hands a refusal to the model. A path that names no file comes back with those that do.

@@ -67,11 +67,33 @@ func (s *socket) stayConnected(ctx context.Context) {
 
 func (s *socket) connectionFailed(err error) {
 	answer, _ := errors.AsType[slack.SlackErrorResponse](err)
-	if refusesToken(answer.Err) || answer.Err == "missing_scope" {
-		s.stop(fmt.Errorf("%w (%s): SLACK_APP_TOKEN needs an app-level token with the scope connections:write", ErrBadToken, answer.Err))
+	if refused := appTokenRefusal(answer.Err); refused != nil {
+		s.stop(refused)
 		return
 	}
 	s.log.Warn("cannot connect to Slack; trying again", "error", s.describe(err))
+}
+
+// CheckAppToken tries the app token, if there is one, without connecting. Its errors are as Identify's.
+func (a *Adapter) CheckAppToken(ctx context.Context) error {
+	if a.config.AppToken == "" {
+		return nil
+	}
+	err := a.call(ctx, func(ctx context.Context) error {
+		_, _, err := a.api.StartSocketModeContext(ctx)
+		return err
+	})
+	if refused := appTokenRefusal(errorCode(err)); refused != nil {
+		return refused
+	}
+	return err
+}
+
+func appTokenRefusal(code string) error {
+	if refusesToken(code) || code == "missing_scope" {
+		return fmt.Errorf("%w (%s): SLACK_APP_TOKEN needs an app-level token with the scope connections:write", ErrBadToken, code)
+	}
+	return nil
 }
 
 func (s *socket) route(ctx context.Context, event socketmode.Event) {

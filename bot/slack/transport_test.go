@@ -41,6 +41,10 @@ func TestListenEndsWhenTheAppTokenIsRefused(t *testing.T) {
 		err := f.adapter.Listen(t.Context(), f.host)
 		require.ErrorIs(t, err, ErrBadToken)
 		assert.ErrorContains(t, err, "SLACK_APP_TOKEN")
+
+		require.NoError(t, f.adapter.CheckAppToken(t.Context()))
+		f.fail("apps.connections.open", slacktest.Fault{Code: code})
+		assert.Equal(t, err, f.adapter.CheckAppToken(t.Context()))
 	}
 }
 

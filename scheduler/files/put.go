@@ -44,21 +44,7 @@ func (s *Service) Put(ctx context.Context, personID int64, path string, content 
 	return s.write(ctx, personID, path, options, func(*storage.Tx, storage.File) ([]byte, error) { return data, nil })
 }
 
-// Edit is Put for content that is made from what the file holds now, which is nothing if there is no such file.
-// No other write comes in between.
-func (s *Service) Edit(ctx context.Context, personID int64, path string, edit func(old []byte) ([]byte, error), options PutOptions) (storage.File, error) {
-	return s.write(ctx, personID, path, options, func(tx *storage.Tx, old storage.File) ([]byte, error) {
-		if old.ID == 0 {
-			return edit(nil)
-		}
-		data, err := tx.FileContent(old)
-		if err != nil {
-			return nil, err
-		}
-		return edit(data)
-	})
-}
-
+// write stores the content that is made from the file now at the path, if any. No other write comes in between.
 func (s *Service) write(ctx context.Context, personID int64, path string, options PutOptions,
 	content func(tx *storage.Tx, old storage.File) ([]byte, error),
 ) (file storage.File, err error) {
