@@ -42,7 +42,12 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(request.Context())
 	forget := context.AfterFunc(r.life, cancel)
 	finish := func() { forget(); cancel() }
-	request = request.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { r.note(1, "") }}))
+	// Other methods only end a session or resume an answer.
+	mayCall := request.Method == http.MethodPost
+	if mayCall {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { r.note(1, "") }})
+	}
+	request = request.Clone(ctx)
 	for name, value := range r.endpoint.Secrets {
 		request.Header.Set(name, value)
 	}
@@ -52,7 +57,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	switch status := response.StatusCode; {
-	case request.Method == http.MethodDelete:
+	case !mayCall:
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		r.note(-1, fmt.Sprintf("the server answered %d %s; check the connection's headers", status, http.StatusText(status)))
 	case status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusTooManyRequests:
