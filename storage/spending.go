@@ -75,6 +75,12 @@ type Total struct {
 	Refused  Amount `gorm:"embedded;embeddedPrefix:refused_"`  // the least that the last refused request needed
 }
 
+// Plus adds up the settled requests and avoided calls of two totals.
+func (t Total) Plus(u Total) Total {
+	return Total{Requests: t.Requests + u.Requests, Avoided: t.Avoided + u.Avoided,
+		Charge: Charge{t.Input + u.Input, t.Cached + u.Cached, t.Output + u.Output, t.Cost + u.Cost}}
+}
+
 // Reserve stores an open request, and returns its day's totals with it counted. They stay locked until
 // the transaction ends, so a caller that finds a budget exceeded can fail it and no other has seen the excess.
 func (tx *Tx) Reserve(request *Request) (totals []Total, err error) {
@@ -184,35 +190,4 @@ func ofPerson(query *gorm.DB, personID int64) *gorm.DB {
 		return query
 	}
 	return query.Where("person_id = ?", personID)
-}
-
-const sumOfCharges = `coalesce(sum(input), 0) AS input, coalesce(sum(cached), 0) AS cached, coalesce(sum(output), 0) AS output, coalesce(sum(cost), 0) AS cost`
-
-const sumOfTotals = sumOfCharges + `, coalesce(sum(requests), 0) AS requests, coalesce(sum(avoided), 0) AS avoided`
-
-// RunCharge sums a run's settled requests.
-func (tx *Tx) RunCharge(runID int64) (Charge, error) {
-	return orZero[Charge](tx.db.Table("requests").Select(sumOfCharges).Where("run_id = ? AND lost_at IS NULL", runID))
-}
-
-// JobTotal sums all that a job has ever used.
-func (tx *Tx) JobTotal(jobID string) (Total, error) {
-	return orZero[Total](tx.db.Select(sumOfTotals).Where("job_id = ?", jobID))
-}
-
-// TotalsByDay returns the totals of those of the days that have one, for a person or for Everyone.
-func (tx *Tx) TotalsByDay(days []Day, personID int64) ([]Total, error) {
-	return all[Total](tx.db.Where("period IN ? AND person_id = ?", days, personID).Order("period"))
-}
-
-// TotalsByPerson returns a month's totals for one person or for each, the dearest first.
-func (tx *Tx) TotalsByPerson(month string, personID int64) ([]Total, error) {
-	return all[Total](ofPerson(tx.db.Select("person_id, "+sumOfTotals).Where("period = ?", month), personID).
-		Group("person_id").Order("sum(cost) DESC, sum(input + output) DESC, person_id"))
-}
-
-// TotalsByJob returns a month's dearest jobs, of one person or of Everyone.
-func (tx *Tx) TotalsByJob(month string, personID int64, limit int) ([]Total, error) {
-	return all[Total](ofPerson(tx.db.Where("period = ? AND (requests > 0 OR avoided > 0)", month), personID).
-		Order("cost DESC, input + output DESC, avoided DESC").Limit(limit))
 }

@@ -121,3 +121,9 @@ func (m *Models) BudgetSpent(ctx context.Context, personID int64) (bool, error) 
 	}
 	return !budgets[0].atBest().fits(refused) || !budgets[1].atBest().fits(refused), nil
 }
+
+// BudgetsToday returns a person's budget and the instance's, in that order.
+func (m *Models) BudgetsToday(ctx context.Context, personID int64) ([]Budget, error) {
+	budgets, _, err := m.dayBudgets(ctx, personID)
+	return budgets, err
+}

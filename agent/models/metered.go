@@ -1,49 +1,58 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"errand/agent/llm"
 )
 
-// An answer is capped, so that it can be reserved for. The usual cap is one that every provider takes
-// and keeps reservations small; a model that thinks past it is asked again with the long one.
+// An answer is capped, so that it can be reserved for.
 const (
-	leastAnswer = 256
-	usualAnswer = 4096
-	longAnswer  = 16384
+	leastAnswer = 256   // a budget with less room than this is used up
+	shortAnswer = 1024  // for a server whose context cannot hold the request and the usual cap
+	usualAnswer = 4096  // every model takes it, and it keeps reservations small
+	longAnswer  = 16384 // for a model that thinks past the usual cap
 )
 
 // metered is a model whose requests are reserved for and recorded. It serves one run or turn, a request at a time.
 type metered struct {
 	llm.Model
-	models  *Models
-	choice  choice
-	payer   Payer
-	verbose bool // it has needed the long cap
+	models *Models
+	choice choice
+	payer  Payer
+	answer int // the cap that has proved right, if the usual one has not
 }
 
+// Complete asks again with another cap if the usual one is what went wrong.
 func (m *metered) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
 	input := request.Tokens()
-	room := max(m.ContextSize()-input, leastAnswer) // servers refuse a cap that their context cannot hold
-	if m.verbose {
-		response, _, err := m.complete(ctx, request, input, min(longAnswer, room))
-		return response, err
-	}
-	first, capped, err := m.complete(ctx, request, input, min(usualAnswer, room))
-	if !capped || err != nil || room <= usualAnswer {
+	room := max(m.ContextSize()-input, leastAnswer)
+	first, capped, err := m.complete(ctx, request, input, min(cmp.Or(m.answer, usualAnswer), room))
+	switch {
+	case m.answer == 0 && room > shortAnswer && failedWith(err, llm.Overflow):
+		m.answer = shortAnswer
+	case m.answer == 0 && room > usualAnswer && capped && err == nil:
+		m.answer = longAnswer
+	default:
 		return first, err
 	}
-	second, _, err := m.complete(ctx, request, input, min(longAnswer, room))
-	if fault, ok := errors.AsType[*llm.Error](err); ok && (fault.Kind == llm.Rejected || fault.Kind == llm.Overflow) {
-		return first, nil // this model writes no more than it did
+	second, _, err := m.complete(ctx, request, input, min(m.answer, room))
+	if capped && failedWith(err, llm.Rejected, llm.Overflow) {
+		m.answer = usualAnswer // this model writes no more than it did
+		return first, nil
 	}
-	m.verbose = true
 	second.Usage.Input += first.Usage.Input
 	second.Usage.Cached += first.Usage.Cached
 	second.Usage.Output += first.Usage.Output
 	return second, err
+}
+
+func failedWith(err error, kinds ...llm.ErrorKind) bool {
+	fault, ok := errors.AsType[*llm.Error](err)
+	return ok && slices.Contains(kinds, fault.Kind)
 }
 
 // complete also reports whether the answer ran into its cap. If a budget had lowered that, the budget is why it fails.

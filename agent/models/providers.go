@@ -41,33 +41,33 @@ func refuse(field, format string, args ...any) error {
 	return &scheduler.Refusal{Field: field, Reason: fmt.Sprintf(format, args...)}
 }
 
-// SaveProvider adds or changes a provider, and returns its name. A stored key never follows a changed URL.
-func (m *Models) SaveProvider(tx *storage.Tx, adminID int64, draft ProviderDraft) (string, error) {
+// SaveProvider adds or changes a provider. A stored key never follows a changed URL.
+func (m *Models) SaveProvider(tx *storage.Tx, adminID int64, draft ProviderDraft) error {
 	tidy := func(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 	provider := storage.Provider{Name: tidy(draft.Name), API: tidy(draft.API), Reasoning: tidy(draft.Reasoning),
 		URL: strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(draft.URL), "/"), "/chat/completions")}
 	key := strings.TrimSpace(draft.Key)
 	if err := vetProvider(provider, key); err != nil {
-		return "", err
+		return err
 	}
 	stored, err := tx.Provider(provider.Name)
 	switch {
 	case err != nil && !errors.Is(err, storage.ErrNotFound):
-		return "", err
+		return err
 	case draft.New && stored.URL != "":
-		return "", refuse("name", "There is a provider of that name already.")
+		return refuse("name", "There is a provider of that name already.")
 	case key != "":
 		provider.Key = m.Secrets.Seal(key)
 	case draft.DropKey:
 	case stored.Key != "" && stored.URL != provider.URL:
-		return "", refuse("key", "The URL has changed, so enter the key again, or choose to send none.")
+		return refuse("key", "The URL has changed, so enter the key again, or choose to send none.")
 	default:
 		provider.Key = stored.Key
 	}
 	if err := tx.SaveProvider(provider); err != nil {
-		return "", err
+		return err
 	}
-	return provider.Name, tx.Audit(storage.AuditEntry{PersonID: adminID, Action: "provider saved", Detail: provider.Name + " at " + provider.URL})
+	return tx.Audit(storage.AuditEntry{PersonID: adminID, Action: "provider saved", Detail: provider.Name + " at " + provider.URL})
 }
 
 func vetProvider(provider storage.Provider, key string) error {

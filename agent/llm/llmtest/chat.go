@@ -3,18 +3,19 @@ package llmtest
 import (
 	"encoding/json"
 	"errors"
+	"net/http"
 
 	"github.com/sashabaranov/go-openai"
 
 	"errand/agent/llm"
 )
 
-func readChat(body []byte) (Request, error) {
+func readChat(_ http.Header, body []byte) (Request, error) {
 	var chat openai.ChatCompletionRequest
 	if err := json.Unmarshal(body, &chat); err != nil {
 		return Request{}, err
 	}
-	request := Request{Model: chat.Model, reasoning: map[string]string{}}
+	request := Request{Model: chat.Model, Cap: max(chat.MaxTokens, chat.MaxCompletionTokens), reasoning: map[string]string{}}
 	for _, received := range chat.Messages {
 		message := llm.Message{Role: llm.Role(received.Role), Text: received.Content, CallID: received.ToolCallID}
 		for _, call := range received.ToolCalls {
@@ -56,6 +57,7 @@ func writeChat(answer Answer, usage llm.Usage) any {
 	return openai.ChatCompletionResponse{
 		Object:  "chat.completion",
 		Choices: []openai.ChatCompletionChoice{choice},
-		Usage:   openai.Usage{PromptTokens: usage.Input, CompletionTokens: usage.Output, TotalTokens: usage.Total()},
+		Usage: openai.Usage{PromptTokens: usage.Input, CompletionTokens: usage.Output, TotalTokens: usage.Total(),
+			PromptTokensDetails: &openai.PromptTokensDetails{CachedTokens: usage.Cached}},
 	}
 }

@@ -19,8 +19,8 @@ func (s *Server) check(path string, request Request, malformed error) (code stri
 	if err := cmp.Or(malformed, checkMessages(request.Messages), s.checkReasoning(path, request)); err != nil {
 		return "invalid_request_error", err
 	}
-	if s.ContextSize > 0 && request.Tokens > s.ContextSize {
-		return "context_length_exceeded", fmt.Errorf("the maximum context length is %d tokens, and the request has %d", s.ContextSize, request.Tokens)
+	if s.ContextSize > 0 && request.Tokens+request.Cap > s.ContextSize {
+		return "context_length_exceeded", fmt.Errorf("the maximum context length is %d tokens, and the request has %d", s.ContextSize, request.Tokens+request.Cap)
 	}
 	return "", nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 
 	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
@@ -18,16 +19,17 @@ type reasoningItem struct {
 	EncryptedContent string   `json:"encrypted_content"`
 }
 
-func readResponses(body []byte) (Request, error) {
+func readResponses(_ http.Header, body []byte) (Request, error) {
 	var received struct {
 		Model string
+		Cap   int `json:"max_output_tokens"`
 		Input []json.RawMessage
 		Tools []openai.FunctionDefinition
 	}
 	if err := json.Unmarshal(body, &received); err != nil {
 		return Request{}, err
 	}
-	request := Request{Model: received.Model, reasoning: map[string]string{}}
+	request := Request{Model: received.Model, Cap: received.Cap, reasoning: map[string]string{}}
 	reasoning := "" // of the answer that is being read
 	for _, raw := range received.Input {
 		item := gjson.ParseBytes(raw)
@@ -66,7 +68,8 @@ func readResponses(body []byte) (Request, error) {
 func writeResponses(answer Answer, usage llm.Usage) any {
 	response := openai.CreateResponseResponse{
 		Object: "response", Status: openai.ResponseStatusCompleted, Output: []any{},
-		Usage: &openai.ResponseUsage{InputTokens: usage.Input, OutputTokens: usage.Output, TotalTokens: usage.Total()},
+		Usage: &openai.ResponseUsage{InputTokens: usage.Input, OutputTokens: usage.Output, TotalTokens: usage.Total(),
+			InputTokensDetails: &openai.ResponseInputTokensDetails{CachedTokens: usage.Cached}},
 	}
 	if answer.Reasoning != "" {
 		response.Output = append(response.Output, reasoningItem{Type: "reasoning", ID: "rs_1", Summary: []string{}, EncryptedContent: answer.Reasoning})

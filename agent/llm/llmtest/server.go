@@ -27,6 +27,7 @@ type Request struct {
 	Messages []llm.Message
 	Tools    []string
 	Tokens   int    // its size, at four bytes of text a token
+	Cap      int    // on the answer's tokens; zero is none
 	Refusal  string // why the server refused it unasked, if it did
 
 	reasoning map[string]string // the reasoning that came back, by the id of the call that it came with
@@ -44,10 +45,13 @@ type Answer struct {
 	Calls     []llm.Call // those without an id get one
 	Reasoning string     // must come back with the first of Calls in later requests to the same model
 	Truncated bool       // the answer hit the length limit
+	Thinks    int        // tokens of hidden reasoning; past the request's cap, the answer is cut off with nothing in it
+	Cached    int        // tokens of the request that were in the cache
 
 	Status     int    // fail with this HTTP status
 	ErrorCode  string // the failure's type and code
 	RetryAfter string // its Retry-After header; without one, clients are told to retry at once
+	HangUp     bool   // close the connection without a word
 	Body       string // send this body as it is, with Status or 200
 
 	Hold <-chan struct{} // answer only once this is closed
@@ -79,9 +83,9 @@ type Server struct {
 // issuedCall identifies a call that was sent with reasoning.
 type issuedCall struct{ path, model, id string }
 
-// api is one of the two protocols.
+// api is one of the endpoints.
 type api struct {
-	read  func(body []byte) (Request, error)
+	read  func(header http.Header, body []byte) (Request, error)
 	write func(answer Answer, usage llm.Usage) any
 }
 
@@ -96,6 +100,7 @@ func New(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.handler(api{readChat, writeChat}))
 	mux.HandleFunc("POST /v1/responses", s.handler(api{readResponses, writeResponses}))
+	mux.HandleFunc("POST /v1/audio/transcriptions", s.handler(api{readAudio, writeAudio}))
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		close(s.closing)
@@ -151,7 +156,7 @@ func (s *Server) handler(api api) http.HandlerFunc {
 		if err != nil {
 			return
 		}
-		request, err := api.read(body)
+		request, err := api.read(r.Header, body)
 		request.Body, request.Header = string(body), r.Header
 		request.Tokens += textTokens(request.Messages...)
 		number, answer := s.receive(r.URL.Path, request, err)
@@ -164,14 +169,20 @@ func (s *Server) handler(api api) http.HandlerFunc {
 				panic(http.ErrAbortHandler)
 			}
 		}
+		if answer.HangUp {
+			panic(http.ErrAbortHandler)
+		}
 		w.Header().Set("Content-Type", "application/json")
 		if answer.Status != 0 || answer.Body != "" {
 			writeRaw(w, answer)
 			return
 		}
 		answer.Calls = s.issue(r.URL.Path, request.Model, number, answer)
-		output := textTokens(llm.Message{Text: answer.Reasoning + answer.Text, Calls: answer.Calls})
-		_ = json.NewEncoder(w).Encode(api.write(answer, llm.Usage{Input: request.Tokens, Output: output}))
+		output := answer.Thinks + textTokens(llm.Message{Text: answer.Reasoning + answer.Text, Calls: answer.Calls})
+		if request.Cap > 0 && output > request.Cap {
+			answer, output = Answer{Truncated: true}, request.Cap
+		}
+		_ = json.NewEncoder(w).Encode(api.write(answer, llm.Usage{Input: request.Tokens, Cached: answer.Cached, Output: output}))
 	}
 }
 
