@@ -1,9 +1,12 @@
 package scheduler
 
 import (
+	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"errand/storage"
 )
@@ -27,4 +30,21 @@ func GiveWebAccount(tx *storage.Tx, person storage.Person) error {
 		return err
 	}
 	return tx.GiveAccount(person.ID, Address(WebPlatform, strings.ToLower(rand.Text()[:12])))
+}
+
+// Rename sets the caller's name, which someone who uses only the web page gets from no platform.
+func (s *Service) Rename(ctx context.Context, caller Caller, name string) error {
+	name = strings.Join(strings.Fields(strings.Map(dropControls, name)), " ")
+	if length := utf8.RuneCountInString(name); length > MaxName {
+		return refuse("name", "The name has %d characters, and the limit is %d.", length, MaxName)
+	}
+	_, err := s.commit(ctx, caller, func(tx *storage.Tx) (Notice, error) {
+		person, err := tx.Person(caller.Person.ID)
+		if err != nil || person.Name == name {
+			return Notice{}, err
+		}
+		person.Name = name
+		return Notice{}, errors.Join(tx.SavePerson(&person), auditPerson(tx, person.ID, "person renamed", person))
+	})
+	return err
 }

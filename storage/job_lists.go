@@ -133,8 +133,17 @@ func (tx *Tx) union(parts []*gorm.DB) *gorm.DB {
 	return tx.db.Raw(strings.Join(slices.Repeat([]string{"SELECT * FROM (?) AS part"}, len(parts)), " UNION ALL "), values...)
 }
 
-// CountMatches counts all the jobs that match.
-func (tx *Tx) CountMatches(q JobQuery) (int, error) { return count(tx.matching(q, q.states()...)) }
+// JobTally counts listed jobs by state. Those that are failing or to review are among them.
+type JobTally struct{ Active, Paused, Proposed, Stopped, Failing, ToReview int }
+
+// TallyJobs counts the jobs that match a query which names no state.
+func (tx *Tx) TallyJobs(q JobQuery) (JobTally, error) {
+	failing, toReview := q, q
+	failing.Failing, toReview.ToReview = true, true
+	counted := func(q JobQuery, states ...JobState) *gorm.DB { return tx.matching(q, states...).Select("count(*)") }
+	return orZero[JobTally](tx.db.Raw("SELECT (?) AS active, (?) AS paused, (?) AS proposed, (?) AS stopped, (?) AS failing, (?) AS to_review",
+		counted(q, Active), counted(q, Paused), counted(q, Proposed), counted(q, Stopped), counted(failing, q.states()...), counted(toReview, q.states()...)))
+}
 
 // Revisions returns a job's newest revisions, newest first.
 func (tx *Tx) Revisions(jobID string, limit int) ([]Revision, error) {

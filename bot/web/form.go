@@ -34,6 +34,7 @@ type Field struct {
 	Hint, Placeholder string
 	Choices           []Choice // the options of a select or radio field, or suggestions for a line
 	Group             string   // for Form.Group
+	For               string   // the kinds of job for which it is shown, if not all
 	Required          bool
 	Locked            bool // shown, and never filled from a request
 	Value, Error      string

@@ -134,10 +134,14 @@ func (s *Server) template(page string) (*template.Template, error) {
 		return parsed.(*template.Template), nil
 	}
 	parsed, err := template.New(page).Funcs(template.FuncMap{
-		"static":   func(name string) string { return "/static/" + name + "?v=" + s.version() },
-		"plural":   scheduler.Plural,
-		"sentence": sentence,
-		"comma":    func(n int) string { return humanize.Comma(int64(n)) },
+		"static":        func(name string) string { return "/static/" + name + "?v=" + s.version() },
+		"plural":        scheduler.Plural,
+		"sentence":      sentence,
+		"runBadge":      runBadge,
+		"kindIcon":      kindIcon,
+		"deliveryBadge": deliveryBadge,
+		"table":         func(v view, rows []runRow, named bool) runTable { return runTable{v.clock, rows, named} },
+		"comma":         func(n int) string { return humanize.Comma(int64(n)) },
 	}).ParseFS(files, "templates/_*.html", "templates/"+page+".html")
 	if err == nil {
 		s.templates.Store(page, parsed)

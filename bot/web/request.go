@@ -2,9 +2,12 @@ package web
 
 import (
 	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -83,6 +86,22 @@ func Newest[T any](r *Request, rows []T, size int, id func(T) int64) ([]T, Pagin
 		paging.Next = r.With("before", strconv.FormatInt(id(rows[size-1]), 10))
 	}
 	return rows, paging
+}
+
+// Nonce is for a hidden field of a form that must take effect once, however often it is sent.
+func (r *Request) Nonce() string {
+	if r.refreshing() {
+		return "" // the open page keeps the one that it has
+	}
+	return rand.Text()
+}
+
+// submission is the same for each sending of a form with a Nonce, and for nothing else.
+func (r *Request) submission() string {
+	if r.PostFormValue("nonce") == "" {
+		return rand.Text()
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(r.Caller.Account+" "+r.URL.Path+" "+r.PostForm.Encode())))
 }
 
 // flash is a message for the next page. It travels in a cookie, so it is trusted with nothing.

@@ -100,7 +100,7 @@ func New(options Options) *Server {
 }
 
 func builtIn() []Section {
-	return []Section{frameSection(), signInSection()}
+	return []Section{frameSection(), signInSection(), jobsSection(), calendarSection(), historySection(), conversationsSection(), inboxSection(), accountSection()}
 }
 
 // Routes lists the routes of all sections.

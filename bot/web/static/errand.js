@@ -15,8 +15,8 @@ function morph(node, wanted) {
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
-  // A form or a link that leads elsewhere is another one: a key press must not land on it.
-  const key = (n) => `${n.nodeName} ${n.getAttribute?.("id") ?? n.getAttribute?.("action") ?? ""}`;
+  // A button that does something else is another one: a key press must not land on it.
+  const key = (n) => [n.nodeName, ...["id", "action", "formaction"].map((name) => n.getAttribute?.(name))].join();
   const spare = Map.groupBy(node.childNodes, key);
   const pairs = [...wanted.childNodes].map((child) => [spare.get(key(child))?.shift(), child]);
   for (const unused of [...spare.values()].flat()) unused.remove();
@@ -51,18 +51,60 @@ async function refresh() {
 
 function update(page) {
   const focused = document.activeElement;
-  const log = document.querySelector("[data-follow]");
-  const following = log && log.scrollHeight - log.scrollTop - log.clientHeight < 60;
   for (const part of document.querySelectorAll("[data-live]")) {
     const wanted = page.getElementById(part.id);
     if (wanted) morph(part, wanted);
   }
   if (focused.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
-  if (following) log.scrollTop = log.scrollHeight;
 }
 
 document.addEventListener("visibilitychange", refresh);
 live.timer = setTimeout(refresh, 400);
+
+// afterTyping calls act once a form has been left alone for a moment.
+function afterTyping(form, act) {
+  let timer;
+  form?.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => act(new URLSearchParams(new FormData(form))), 150);
+  });
+}
+
+afterTyping(document.querySelector("[data-instant]"), (fields) => {
+  const query = new URLSearchParams([...fields].filter(([, value]) => value));
+  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  refresh();
+});
+
+const previewed = document.querySelector("[data-preview]");
+let previewRound = 0;
+afterTyping(previewed, async (body) => {
+  const round = ++previewRound;
+  const response = await fetch(previewed.dataset.preview, { method: "POST", body, redirect: "error" }).catch(() => null);
+  const html = response?.ok ? await response.text() : "";
+  if (round === previewRound) document.getElementById("preview").replaceChildren(...parse(html).body.childNodes);
+});
+
+// The browser knows the zones, and which one the person is in.
+for (const input of document.querySelectorAll("input[name=timezone]:not([list])")) {
+  const zones = Object.assign(document.createElement("datalist"), { id: "zones" });
+  zones.append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
+  input.after(zones);
+  input.setAttribute("list", zones.id);
+  if (!input.form.elements.job?.value) input.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.target.matches("[data-enter-sends]")) {
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  }
+  const search = document.querySelector("[type=search]");
+  if (event.key === "/" && search && !event.target.matches("input, textarea, select")) {
+    event.preventDefault();
+    search.focus();
+  }
+});
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-copy]")) return;
