@@ -99,7 +99,8 @@ func New(t testing.TB) *Server {
 	})
 	binary, err := os.Executable()
 	require.NoError(t, err)
-	s.Command, s.URL = fmt.Sprintf("%s=%s GORACE=atexit_sleep_ms=0 exec '%s'", variable, s.http.URL, binary), s.http.URL+"/mcp"
+	// A binary that does not call Main must not run its tests, each of which would start it again.
+	s.Command, s.URL = fmt.Sprintf("%s=%s GORACE=atexit_sleep_ms=0 exec '%s' -test.run=NONE", variable, s.http.URL, binary), s.http.URL+"/mcp"
 	return s
 }
 
