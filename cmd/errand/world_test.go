@@ -287,12 +287,14 @@ func (w *world) settle() {
 		require.NoError(w.t, err)
 		return idle
 	}
+	w.wake()
 	w.until("the service to be idle", func() bool {
-		if w.wake(); !idle() {
+		wasIdle := idle()
+		if next := w.nextDue(); !next.IsZero() && !next.After(w.now()) {
+			w.wake()
 			return false
 		}
-		next := w.nextDue()
-		return (next.IsZero() || next.After(w.now())) && idle()
+		return wasIdle && idle()
 	})
 }
 
