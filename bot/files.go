@@ -1,11 +1,13 @@
 package bot
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"errand/agent/models"
 	"errand/bot/chat"
@@ -13,42 +15,51 @@ import (
 	"errand/scheduler/files"
 )
 
-const mostFilesListed = 30
+const (
+	mostFilesListed = 30
+	// downloadPatience is how long a file that cannot be fetched may hold up the chat's later messages.
+	downloadPatience = 2 * time.Minute
+)
 
-// hear takes a message: it keeps the files, transcribes a voice note, and answers the words, if any.
-func (t *turn) hear(ctx context.Context) error {
-	words, kept := []string{t.in.Text}, []string{}
+func (t *turn) hear(ctx context.Context) error { return t.ask(ctx, t.in.Text) }
+
+// ask takes a message: it keeps the files, transcribes a voice note, and answers the words, if any.
+func (t *turn) ask(ctx context.Context, text string) error {
+	words, kept := []string{text}, []string{}
 	for _, file := range t.in.Files {
 		switch {
 		case file.Voice && t.row.Steps != "":
 			words = []string{t.row.Text} // an earlier try transcribed it
 		case file.Voice:
-			text, err := t.transcribe(ctx, file)
+			heard, err := t.transcribe(ctx, file)
 			if err != nil {
 				return err
 			}
-			words = append(words, text)
-			t.show(chat.Card{Blocks: []chat.Block{{Style: chat.Note, Text: "I heard: “" + text + "”"}}})
+			words = append(words, heard)
+			t.show(chat.Card{Blocks: []chat.Block{{Style: chat.Note, Text: "I heard: “" + heard + "”"}}})
 		case !t.in.Overheard: // a file that was shared with a room is not meant for the bot
 			path, err := t.keep(ctx, file)
-			if err != nil {
+			if refusal, refused := errors.AsType[*scheduler.Refusal](err); refused { // which stops no other file
+				t.say("I have not kept " + files.CleanName(file.Name) + ". " + refusal.Reason)
+				continue
+			} else if err != nil {
 				return err
 			}
 			kept = append(kept, path)
 			t.say("I have kept " + path + " in your files, for your jobs to read.")
 		}
 	}
-	text := strings.TrimSpace(strings.Join(words, " "))
+	text = strings.TrimSpace(strings.Join(words, " "))
 	if text == "" && len(t.in.Files) > 0 {
 		return nil
 	}
-	if len(kept) > 0 {
-		text += fmt.Sprintf("\n(With this message came: %q)", kept)
+	if !t.in.Overheard && slices.ContainsFunc(t.in.Files, func(file chat.File) bool { return !file.Voice }) {
+		text += fmt.Sprintf("\n(Of the files sent with this message, these were kept: %q)", kept)
 	}
 	return t.talk(ctx, text)
 }
 
-func (t *turn) download(ctx context.Context, file chat.File) (io.ReadCloser, error) {
+func (t *turn) download(ctx context.Context, file chat.File) ([]byte, error) {
 	downloader, ok := t.platform.(chat.Downloader)
 	switch {
 	case !ok:
@@ -56,34 +67,39 @@ func (t *turn) download(ctx context.Context, file chat.File) (io.ReadCloser, err
 	case file.Size > files.MaxSize:
 		return nil, files.ErrTooLarge
 	}
+	var data []byte
 	content, err := downloader.Download(ctx, file)
-	if failure, ok := errors.AsType[*chat.Failure](err); ok {
-		if failure.Kind == chat.Unavailable || failure.Kind == chat.Uncertain {
-			return nil, errPlatformAway
-		}
-		return nil, &scheduler.Refusal{Reason: "I could not get that file. " + Sentence(failure.Reason)}
+	if err == nil {
+		defer content.Close()
+		data, err = files.ReadAll(content)
 	}
-	return content, err
+	failure, failed := errors.AsType[*chat.Failure](err)
+	switch {
+	case !failed:
+		return data, err
+	case (failure.Kind == chat.Unavailable || failure.Kind == chat.Uncertain) && t.Store.Now().Sub(t.row.CreatedAt) < downloadPatience:
+		return nil, errPlatformAway
+	}
+	return nil, &scheduler.Refusal{Reason: "I could not get it. " + Sentence(failure.Reason)}
 }
 
+// keep returns the name by which those present may know the file.
 func (t *turn) keep(ctx context.Context, file chat.File) (path string, err error) {
-	content, err := t.download(ctx, file)
+	data, err := t.download(ctx, file)
 	if err != nil {
 		return "", err
 	}
-	defer content.Close()
-	stored, err := t.Reach.Files.Put(ctx, t.caller.Person.ID, files.CleanName(file.Name), content, files.PutOptions{KeepBoth: true, Size: file.Size})
+	name := files.CleanName(file.Name)
+	stored, err := t.Reach.Files.Put(ctx, t.caller.Person.ID, name, bytes.NewReader(data), files.PutOptions{KeepBoth: true})
+	if t.caller.InRoom() { // "name (2)" would tell of a private file
+		return name, err
+	}
 	return stored.Path, err
 }
 
 func (t *turn) transcribe(ctx context.Context, file chat.File) (string, error) {
 	defer t.showTyping(ctx)()
-	content, err := t.download(ctx, file)
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
-	audio, err := io.ReadAll(io.LimitReader(content, files.MaxSize))
+	audio, err := t.download(ctx, file)
 	if err != nil {
 		return "", err
 	}
@@ -104,7 +120,7 @@ func (t *turn) files(ctx context.Context, _ string) error {
 	}
 	card := heading("Your files")
 	for _, file := range own[:min(len(own), mostFilesListed)] {
-		card.AddField(file.Path, fmt.Sprintf("%d KB, %s", (file.Size+1023)/1024, file.CreatedAt.Format("2 Jan 2006")))
+		card.AddField(file.Path, files.SizeInWords(file.Size)+", "+file.CreatedAt.Format("2 Jan 2006"))
 	}
 	if len(own) == 0 {
 		card = chat.Text("You have no files. Send me one, and your jobs can read it.")

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"errand/agent"
 	"errand/scheduler"
 	"errand/scheduler/files"
@@ -59,7 +57,7 @@ func (f *Files) list(ctx context.Context, args folderArgument) (agent.Result, er
 func (f *Files) listing(found []storage.File, limit int) string {
 	var lines []string
 	for _, file := range found[:min(len(found), limit)] {
-		lines = append(lines, fmt.Sprintf("%s | %s | %s", file.Path, sizeOf(file), file.CreatedAt.UTC().Format("2006-01-02 15:04 UTC")))
+		lines = append(lines, fmt.Sprintf("%s | %s | %s", file.Path, files.SizeInWords(file.Size), file.CreatedAt.UTC().Format("2006-01-02 15:04 UTC")))
 	}
 	text := f.show("files, newest first", strings.Join(lines, "\n"))
 	if len(found) > limit {
@@ -80,7 +78,7 @@ func (f *Files) read(ctx context.Context, args readArguments) (agent.Result, err
 	}
 	text, isText := files.Text(file, data)
 	if !isText {
-		return agent.Result{Text: fmt.Sprintf("This file is not text (%s, %s). It cannot be read, only attached to a report.", file.MediaType, sizeOf(file))}, nil
+		return agent.Result{Text: fmt.Sprintf("This file is not text (%s, %s). It cannot be read, only attached to a report.", file.MediaType, files.SizeInWords(file.Size))}, nil
 	}
 	parts, part := pieces(text), max(args.Part, 1)
 	if part > len(parts) {
@@ -134,5 +132,3 @@ func (f *Files) mistake(ctx context.Context, err error) error {
 	}
 	return &agent.Mistake{Reason: reason}
 }
-
-func sizeOf(file storage.File) string { return humanize.Bytes(uint64(file.Size)) }

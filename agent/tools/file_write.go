@@ -24,5 +24,5 @@ func (f *Files) write(ctx context.Context, args writeArguments) (agent.Result, e
 	if err != nil {
 		return agent.Result{}, f.mistake(ctx, err)
 	}
-	return agent.Result{Text: fmt.Sprintf("Saved %s (%s).", file.Path, sizeOf(file))}, nil
+	return agent.Result{Text: fmt.Sprintf("Saved %s (%s).", file.Path, files.SizeInWords(file.Size))}, nil
 }

@@ -48,7 +48,9 @@ func (a *Adapter) Download(ctx context.Context, file chat.File) (io.ReadCloser, 
 		}
 		return err
 	})
-	if err != nil {
+	if errorCode(err) == "missing_scope" { // waiting for it would hold up the whole chat
+		return nil, &chat.Failure{Kind: chat.Rejected, Reason: err.Error()}
+	} else if err != nil {
 		return nil, err
 	}
 	// The token goes with the request, and a file that is only linked, as from a drive, names any address.

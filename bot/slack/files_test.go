@@ -59,6 +59,9 @@ func TestFailedDownloads(t *testing.T) {
 	}
 	_, err := f.download(files[1])
 	assert.Contains(t, requireFailure(t, err, chat.Rejected).Reason, "not stored in Slack")
+	f.fail("files.info", slacktest.Fault{Code: "missing_scope"})
+	_, err = f.download(files[0])
+	assert.Contains(t, requireFailure(t, err, chat.Rejected).Reason, "update its manifest")
 	_, err = f.download(chat.File{ID: "FGONE"})
 	requireFailure(t, err, chat.Rejected)
 }

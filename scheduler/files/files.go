@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/semaphore"
 
 	"errand/scheduler"
@@ -75,6 +77,11 @@ func (s *Service) Delete(ctx context.Context, personID int64, path string) error
 		}
 		return tx.RetireFile(file)
 	})
+}
+
+// SizeInWords writes a size in the units in which the limits are stated.
+func SizeInWords(bytes int64) string {
+	return strings.NewReplacer("i", "", " ", "\u00a0").Replace(humanize.IBytes(uint64(bytes)))
 }
 
 func find(tx *storage.Tx, personID int64, path string) (storage.File, error) {

@@ -37,11 +37,20 @@ func (s *Service) Put(ctx context.Context, personID int64, path string, content 
 	if options.Size > MaxSize {
 		return storage.File{}, ErrTooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(content, MaxSize+1))
+	data, err := ReadAll(content)
 	if err != nil {
 		return storage.File{}, err
 	}
 	return s.write(ctx, personID, path, options, func(*storage.Tx, storage.File) ([]byte, error) { return data, nil })
+}
+
+// ReadAll reads a file's content, and stops with ErrTooLarge as soon as it passes the limit.
+func ReadAll(content io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(content, MaxSize+1))
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return data, err
 }
 
 // write stores the content that is made from the file now at the path, if any. No other write comes in between.

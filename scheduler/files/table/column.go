@@ -149,14 +149,24 @@ func (c *column) way(k *kind, usual bool) (_ way, settled bool) {
 		if usual {
 			return 0, true
 		}
-		for _, other := range c.table.columns {
-			if other.kind() == k {
-				theirs := other.survey.shown[k]
-				shown = [2]bool{shown[0] || theirs[0], shown[1] || theirs[1]}
-			}
-		}
+		shown = c.table.waysShown(k)
 	}
 	return way(slices.Index(shown[:], true)), shown[0] != shown[1]
+}
+
+// waysShown gathers what all the columns of a kind show.
+func (t *Table) waysShown(k *kind) [2]bool {
+	shown, known := t.shown[k]
+	if known {
+		return shown
+	}
+	for _, c := range t.columns {
+		if c.kind() == k {
+			shown = [2]bool{shown[0] || c.survey.shown[k][0], shown[1] || c.survey.shown[k][1]}
+		}
+	}
+	t.shown[k] = shown
+	return shown
 }
 
 // column finds a column by its name, in any letter case and with or without quotes.

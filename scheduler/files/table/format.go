@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Format settles what a file leaves open.
@@ -58,7 +59,7 @@ func (f *Format) take(hint string) bool {
 }
 
 // fold makes texts equal that differ only in letter case and spacing.
-func fold(text string) string { return strings.ToLower(oneLine(text)) }
+func fold(text string) string { return norm.NFC.String(strings.ToLower(oneLine(text))) }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 

@@ -16,7 +16,8 @@ type Table struct {
 	format  Format
 	columns []*column
 	rows    []record
-	notes   []string // what was left out or decided; every answer ends with them
+	shown   map[*kind][2]bool // see waysShown
+	notes   []string          // what was left out or decided; every answer ends with them
 }
 
 // Read finds the table in a file's text.
@@ -27,7 +28,7 @@ func Read(text string, format Format) (*Table, error) {
 	} else if len(records) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	t := &Table{format: format}
+	t := &Table{format: format, shown: map[*kind][2]bool{}}
 	if strings.Contains(text, "\uFFFD") {
 		t.note(`Some characters are not UTF-8 and show as �. Give the file's encoding as format, such as "windows-1252", or have it saved as CSV UTF-8.`)
 	}
@@ -96,6 +97,9 @@ func hasFigures(records []record) bool {
 
 // takeRows leaves out repeated headers and the remarks under the table, and makes the columns.
 func (t *Table) takeRows(header record, records []record) error {
+	if len(header.cells)*len(records) > mostCells {
+		return errTooManyCells
+	}
 	isRemark := func(r record) bool {
 		return r.filled() == 1 && r.cells[0] != "" && r.figures() == 0 && header.filled() > 1
 	}
@@ -156,9 +160,10 @@ func (t *Table) dropTotals() {
 	})
 	if last := len(t.rows) - 1; len(dropped) == 0 && last >= 2 && t.addsUp(t.rows[last], t.rows[:last]) {
 		dropped, t.rows = append(dropped, t.rows[last]), t.rows[:last]
-		for _, c := range t.columns {
-			c.survey = nil
-		}
+	}
+	clear(t.shown) // what addsUp found may have come from the total
+	for _, c := range t.columns {
+		c.survey, c.told = nil, false
 	}
 	if len(dropped) == 1 {
 		t.note("Line %d is a total (%s), and is left out.", dropped[0].line, quote(strings.Join(dropped[0].cells, " ")))
@@ -180,8 +185,7 @@ func (t *Table) addsUp(last record, above []record) bool {
 	if last.count(isNumber) < last.filled()-1 || last.count(isDate) > 0 || last.filled() == len(t.columns) && len(above) < noCoincidence {
 		return false
 	}
-	notes := t.notes
-	defer func() { t.notes = notes }()
+	defer func(notes []string) { t.notes = notes }(t.notes) // about columns that nobody asked for
 	return slices.ContainsFunc(t.columns, func(c *column) bool {
 		total, err := c.read(last, numbers)
 		if err != nil || total.number.IsZero() {

@@ -9,12 +9,14 @@ import (
 	"strings"
 )
 
-// These bound the memory that one table takes. The first two are a spreadsheet's own limits.
+// These bound the memory and time that one table takes.
 const (
-	mostRows    = 1 << 20
-	mostColumns = 1 << 14
+	mostRows    = 1 << 20 // as in a spreadsheet
+	mostColumns = 1000
 	mostCells   = 5_000_000
 )
+
+var errTooManyCells = fmt.Errorf("a table can have at most %d cells", mostCells)
 
 // The records at the top decide the delimiter and the header.
 const (
@@ -105,7 +107,7 @@ func commonest(records []record, measure func(record) int) (best int) {
 // split returns all of a file's records.
 func split(text string, delimiter rune) ([]record, error) {
 	if strings.Count(text, string(delimiter)) > mostCells {
-		return nil, fmt.Errorf("a table can have at most %d cells", mostCells)
+		return nil, errTooManyCells
 	}
 	records, err := scan(text, delimiter, false, mostRows+1)
 	if errors.Is(err, csv.ErrBareQuote) { // as in 5" nails

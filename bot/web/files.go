@@ -1,0 +1,175 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"errand/scheduler"
+	personal "errand/scheduler/files"
+	"errand/storage"
+)
+
+const (
+	filesOnPage = 50
+	maxUpload   = 5 * personal.MaxSize // all the files of one form
+)
+
+// FilesSection shows each person their own files. No route names a person, so not even an admin reaches another's.
+func FilesSection(service *personal.Service) Section {
+	page := filesPage{service}
+	return Section{Nav: Nav{Label: "Files", Path: "/files", Icon: "files"}, Routes: []Route{
+		{Pattern: "GET /files", Handle: page.show},
+		{Pattern: "GET /files/download", Handle: page.download},
+		{Pattern: "POST /files", Handle: page.upload, MaxBody: maxUpload + maxForm},
+		{Pattern: "POST /files/delete", Handle: page.delete},
+	}}
+}
+
+type filesPage struct{ files *personal.Service }
+
+// fileEntry is a file, or a folder with the sum of all below it.
+type fileEntry struct {
+	storage.File
+	Files int // zero for a file
+}
+
+func (e fileEntry) Bytes() string { return personal.SizeInWords(e.Size) }
+
+func (p filesPage) show(r *Request) error {
+	folder, err := personal.CleanFolder(r.FormValue("folder"))
+	if err != nil {
+		return errNoPage
+	}
+	below, err := p.files.List(r.Context(), r.Caller.Person.ID, folder)
+	if err != nil {
+		return err
+	}
+	usage, err := r.Tx.FileUsage(r.Caller.Person.ID)
+	if err != nil {
+		return err
+	}
+	entries, paging := pageOfEntries(r, entriesOf(folder, below))
+	var parents []storage.File
+	for parent := path.Dir(folder); parent != "."; parent = path.Dir(parent) {
+		parents = slices.Insert(parents, 0, storage.File{Path: parent})
+	}
+	return r.Render("files", struct {
+		Folder               storage.File
+		Parents              []storage.File
+		Entries              []fileEntry
+		Paging               Paging
+		Used, Total, Largest string
+	}{storage.File{Path: folder}, parents, entries, paging,
+		personal.SizeInWords(usage.Bytes), personal.SizeInWords(personal.MaxTotal), personal.SizeInWords(personal.MaxSize)})
+}
+
+// entriesOf puts a folder's own folders first, by name. Its files keep their order.
+func entriesOf(folder string, below []storage.File) []fileEntry {
+	var folders, own []fileEntry
+	index := map[string]int{}
+	for _, file := range below {
+		name, _, nested := strings.Cut(strings.TrimPrefix(file.Path[len(folder):], "/"), "/")
+		if !nested {
+			own = append(own, fileEntry{File: file})
+			continue
+		}
+		if _, known := index[name]; !known {
+			index[name] = len(folders)
+			folders = append(folders, fileEntry{File: storage.File{Path: path.Join(folder, name), CreatedAt: file.CreatedAt}})
+		}
+		folders[index[name]].Files++
+		folders[index[name]].Size += file.Size
+	}
+	slices.SortFunc(folders, func(a, b fileEntry) int { return cmp.Compare(strings.ToLower(a.Path), strings.ToLower(b.Path)) })
+	return append(folders, own...)
+}
+
+func pageOfEntries(r *Request, entries []fileEntry) ([]fileEntry, Paging) {
+	from := int(min(r.Number("page"), int64((len(entries)-1)/filesOnPage))) * filesOnPage
+	to := min(from+filesOnPage, len(entries))
+	paging := Paging{Label: fmt.Sprintf("%d to %d of %d", from+1, to, len(entries))}
+	if from > 0 {
+		paging.Previous = r.With("page", fmt.Sprint(from/filesOnPage-1))
+	}
+	if to < len(entries) {
+		paging.Next = r.With("page", fmt.Sprint(from/filesOnPage+1))
+	}
+	return entries[from:to], paging
+}
+
+func (p filesPage) download(r *Request) error {
+	file, data, err := p.files.Get(r.Context(), r.Caller.Person.ID, r.FormValue("path"))
+	if _, refused := errors.AsType[*scheduler.Refusal](err); refused {
+		return errNoPage
+	} else if err == nil {
+		personal.Download(r.Writer, file, data)
+	}
+	return err
+}
+
+func (p filesPage) delete(r *Request) error {
+	if err := p.files.Delete(r.Context(), r.Caller.Person.ID, r.PostFormValue("path")); err != nil {
+		return err
+	}
+	return r.Back("Deleted " + r.PostFormValue("path") + ".")
+}
+
+// upload stores each file as it arrives, so the form has its other fields first. A refused file stops no other.
+func (p filesPage) upload(r *Request) error {
+	if r.ContentLength > maxUpload+maxForm {
+		return errTooLarge
+	}
+	personal.AllowUpload(r.Writer)
+	form, err := r.MultipartReader()
+	if err != nil {
+		return errMalformed
+	}
+	var folder string
+	var kept, refused []string
+	options := personal.PutOptions{KeepBoth: true}
+	for {
+		part, err := form.NextPart()
+		if err == io.EOF {
+			break
+		} else if err != nil {
+			return errBrokenUpload
+		}
+		switch name := part.FileName(); {
+		case part.FormName() == "replace":
+			options.KeepBoth = false
+		case part.FormName() == "folder":
+			typed, _ := io.ReadAll(io.LimitReader(part, maxForm)) // the next part shows an error again
+			if folder, err = personal.CleanFolder(string(typed)); err != nil {
+				_, _ = io.Copy(io.Discard, r.Body) // a browser reads no answer before it has sent everything
+				return err
+			}
+		case name != "":
+			file, err := p.files.Put(r.Context(), r.Caller.Person.ID, path.Join(folder, personal.CleanName(name)), part, options)
+			if refusal, is := errors.AsType[*scheduler.Refusal](err); is {
+				refused = append(refused, personal.CleanName(name)+" was not kept. "+refusal.Reason)
+			} else if _, cut := errors.AsType[*http.MaxBytesError](err); cut || errors.Is(err, io.ErrUnexpectedEOF) {
+				return errBrokenUpload
+			} else if err != nil {
+				return err
+			} else {
+				kept = append(kept, file.Name())
+			}
+		}
+	}
+	said := refused
+	if len(kept) > 0 {
+		said = append(said, "Kept "+strings.Join(kept, ", ")+".")
+	}
+	r.redirect("/files?"+url.Values{"folder": {folder}}.Encode(),
+		flash{Text: cmp.Or(strings.Join(said, " "), "Choose a file first."), Bad: len(refused) > 0 || len(kept) == 0})
+	return nil
+}
+
+var errBrokenUpload = &problem{http.StatusBadRequest, "Upload cut short", "The upload did not arrive whole. Only the files before the break were kept."}
