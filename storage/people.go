@@ -135,7 +135,7 @@ func (tx *Tx) MergePeople(from, into int64) error {
 			return err
 		}
 	}
-	if err := errors.Join(tx.MergeFiles(from, into), tx.MergeSpending(from, into), tx.RevokeTokensOf(from)); err != nil {
+	if err := errors.Join(tx.MergeFiles(from, into), tx.MergeSpending(from, into), tx.MergeMailboxes(from, into), tx.RevokeTokensOf(from)); err != nil {
 		return err
 	}
 	return tx.db.Delete(&Person{ID: from}).Error
