@@ -64,7 +64,7 @@ func (tx *Tx) FindRuns(q RunQuery) ([]Run, error) {
 	if q.Outcome == Unfinished {
 		order = "id + 0 DESC" // likewise
 	}
-	return all[Run](tx.db.Omit("trace", "data", "change").Where("id IN (?)", found.Order(order).Limit(q.Limit)).Order("id DESC"))
+	return all[Run](tx.db.Omit("trace", "data", "change", "progress").Where("id IN (?)", found.Order(order).Limit(q.Limit)).Order("id DESC"))
 }
 
 // Result is how one run went.

@@ -11,6 +11,7 @@ import (
 type card struct {
 	Blocks  []block
 	Buttons []cardButton
+	Asks    bool   // it takes an answer in words
 	PressAt string // the path that takes its buttons
 }
 

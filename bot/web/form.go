@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"errand/bot"
 	"errand/scheduler"
 )
 
@@ -23,6 +24,7 @@ const (
 	TextField   FieldKind = "textarea"
 	SecretField FieldKind = "password" // its value is never drawn
 	SwitchField FieldKind = "checkbox" // "true" or ""
+	ChecksField FieldKind = "checks"   // any of its choices, one on each line of its value
 	SelectField FieldKind = "select"
 	RadioField  FieldKind = "radio"
 )
@@ -39,6 +41,14 @@ type Field struct {
 	Locked            bool // shown, and never filled from a request
 	Value, Error      string
 }
+
+// Values returns the lines of the field's value.
+func (f Field) Values() []string {
+	return strings.FieldsFunc(f.Value, func(r rune) bool { return r == '\n' })
+}
+
+// Has reports whether a choice is among Values.
+func (f Field) Has(value string) bool { return slices.Contains(f.Values(), value) }
 
 // Choice is one option of a field.
 type Choice struct{ Value, Label string }
@@ -59,7 +69,11 @@ func (f *Form) Group(name string) []*Field {
 // Fill gives the fields the values that were posted.
 func (f *Form) Fill(r *Request) {
 	for _, field := range f.Fields {
-		if !field.Locked {
+		switch {
+		case field.Locked:
+		case field.Kind == ChecksField:
+			field.Value = strings.Join(r.PostForm[field.Name], "\n")
+		default:
 			field.Value = r.PostFormValue(field.Name)
 		}
 	}
@@ -73,17 +87,9 @@ func (f *Form) Refuse(err error) bool {
 		return false
 	}
 	if field := f.Field(refusal.Field); field != nil {
-		field.Error = sentence(refusal.Reason)
+		field.Error = bot.Sentence(refusal.Reason)
 	} else {
-		f.Error = sentence(refusal.Reason)
+		f.Error = bot.Sentence(refusal.Reason)
 	}
 	return true
-}
-
-// sentence starts a reason with a capital, unless it starts with something quoted or named.
-func sentence(text string) string {
-	if word, _, _ := strings.Cut(text, " "); word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
-		return strings.ToUpper(text[:1]) + text[1:]
-	}
-	return text
 }

@@ -21,6 +21,7 @@ func historySection() Section {
 	return Section{Nav: Nav{Label: "History", Path: "/runs", Icon: "history"}, Routes: []Route{
 		{Pattern: "GET /runs", Handle: listRuns},
 		{Pattern: "GET /runs/{id}", Handle: showRun},
+		{Pattern: "POST /actions/{id}", Handle: decideAction},
 		{Pattern: "POST /runs/{id}/cancel", Handle: func(r *Request) error { return r.confirm(r.Jobs.CancelRun(r.Context(), r.Caller, r.ID("id"))) }},
 		{Pattern: "POST /runs/{id}/resend", Handle: func(r *Request) error { return r.confirm(r.Jobs.SendAgain(r.Context(), r.Caller, r.ID("id"))) }},
 	}}
@@ -35,7 +36,7 @@ func (run runRow) Gist() string {
 	if run.Reason == "" && run.Kind != storage.Reminder {
 		text = markup.Render(chat.Card{Blocks: []chat.Block{{Style: chat.Markdown, Text: scheduler.Shorten(text, 300)}}}).String()
 	}
-	return sentence(scheduler.Shorten(text, 140))
+	return bot.Sentence(scheduler.Shorten(text, 140))
 }
 
 // Tokens is what the run cost.
@@ -104,6 +105,8 @@ func listRuns(r *Request) error {
 type runPage struct {
 	runRow
 	Card     card
+	Actions  []card
+	Files    []storage.File
 	Timeline []moment
 	Calls    []tools.TracedCall
 	Cost     string
@@ -140,12 +143,32 @@ func showRun(r *Request) error {
 			return err
 		}
 	}
-	if !run.Readable {
-		return r.Render("run", page)
+	if run.Readable {
+		page.Card = drawCard(reportOf(run, deliveries), "")
+		if err := r.addResults(&page); err != nil {
+			return err
+		}
 	}
-	page.Card = drawCard(reportOf(run, deliveries), "")
+	return r.Render("run", page)
+}
+
+// addResults adds what only those who may read a run are shown.
+func (r *Request) addResults(page *runPage) error {
+	run := page.runRow
 	job, err := r.Tx.Job(run.JobID)
 	if err != nil {
+		return err
+	}
+	actions, err := r.Tx.ActionsOf(run.ID)
+	if err != nil {
+		return err
+	}
+	for _, action := range actions {
+		if action.Tool != "" || action.State == storage.Asked { // a past question is among the tool calls
+			page.Actions = append(page.Actions, drawAction(scheduler.ActionNotice(job, action), run.Job.Mine))
+		}
+	}
+	if page.Files, err = r.Tx.AttachedFiles(run.ID); err != nil {
 		return err
 	}
 	then, err := r.Tx.Revision(run.JobID, run.Revision)
@@ -155,7 +178,7 @@ func showRun(r *Request) error {
 	if r.mayReadRevision(job, then) {
 		page.RanWith = append(factsOf(then.Spec), fact{"Schedule", then.Spec.Schedule})
 	}
-	return r.Render("run", page)
+	return nil
 }
 
 // reportOf is a readable run's report as it was sent, with what code noted under it, less the job's name.
@@ -180,9 +203,11 @@ func (r *Request) timeline(run scheduler.ListedRun, deliveries []storage.Outgoin
 		moments = append(moments, started)
 	}
 	if run.FinishedAt != nil {
-		moments = append(moments, moment{*run.FinishedAt, runBadge(run.State), sentence(run.Reason)})
+		moments = append(moments, moment{*run.FinishedAt, runBadge(run.State), bot.Sentence(run.Reason)})
+	} else if run.State == storage.Waiting && run.ExpiresAt != nil {
+		moments = append(moments, moment{*run.ExpiresAt, badge{"Waits until", "info"}, run.Reason})
 	} else if run.State == storage.Queued && run.Errors > 0 {
-		moments = append(moments, moment{run.NotBefore, badge{"Next attempt", "warn"}, sentence(run.Reason)})
+		moments = append(moments, moment{run.NotBefore, badge{"Next attempt", "warn"}, bot.Sentence(run.Reason)})
 	}
 	for _, message := range deliveries {
 		sending := moment{At: *cmp.Or(message.SentAt, &message.CreatedAt), badge: deliveryBadge(message.State)}
@@ -191,7 +216,7 @@ func (r *Request) timeline(run scheduler.ListedRun, deliveries []storage.Outgoin
 			if err != nil {
 				return nil, err
 			}
-			sending.Detail = place + ". " + sentence(message.Error)
+			sending.Detail = place + ". " + bot.Sentence(message.Error)
 			if message.Uncertain {
 				sending.Detail += " An answer was lost, so it may have arrived twice."
 			}

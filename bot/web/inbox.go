@@ -3,8 +3,6 @@ package web
 import (
 	"fmt"
 
-	"errand/bot"
-	"errand/bot/chat"
 	"errand/scheduler"
 	"errand/storage"
 )
@@ -51,22 +49,6 @@ func showInbox(r *Request) error {
 		page.Notices, page.Unread = append(page.Notices, shown), page.Unread || item.ReadAt == nil
 	}
 	return r.Render("inbox", page)
-}
-
-// drawNotice takes the buttons off a proposal that no longer waits.
-func (r *Request) drawNotice(notice scheduler.Notice, pressAt string) (card, error) {
-	source := bot.CardOf(notice)
-	if notice.ProposalID != 0 {
-		proposal, err := r.Tx.Proposal(notice.ProposalID)
-		if err != nil {
-			return card{}, err
-		}
-		if proposal.State != storage.Undecided {
-			source.Buttons = nil
-			source.Add(chat.Note, "This proposal has since been "+string(proposal.State)+".")
-		}
-	}
-	return drawCard(source, pressAt), nil
 }
 
 // markRead marks one notice, or all up to the newest that the page showed. It approves nothing.

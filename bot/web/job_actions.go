@@ -8,7 +8,6 @@ import (
 
 	"errand/bot"
 	"errand/scheduler"
-	"errand/storage"
 )
 
 // said words a receipt in a line or two, as the chat's card begins.
@@ -119,13 +118,7 @@ func newWebhookToken(r *Request) error {
 	if err != nil {
 		return err
 	}
-	var token string
-	err = r.Store.Write(r.Context(), func(tx *storage.Tx) (err error) {
-		if token, err = scheduler.NewWebhookToken(tx, job); err != nil {
-			return err
-		}
-		return tx.Audit(storage.AuditEntry{PersonID: r.Caller.Person.ID, Action: "webhook token made", JobID: job.ID})
-	})
+	token, err := r.Jobs.ReplaceWebhookToken(r.Context(), r.Caller, job.ID)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"errand/scheduler"
 	"errand/storage"
 )
 
@@ -38,6 +37,8 @@ func specFields(spec *storage.Spec) []specField {
 		{Field{Name: "watch", Label: "Address to watch", Group: whatGroup, For: "watch", Placeholder: "https://example.com/news", Hint: "A page, a feed or JSON. Looking costs nothing until it changes."}, text(&spec.Watch)},
 		{Field{Name: "select", Label: "Part to watch", Group: whatGroup, For: "watch", Hint: "Optional. A CSS selector for a page, or jq for JSON."}, text(&spec.Select)},
 		{Field{Name: "check", Label: "Check command", Group: whatGroup, For: "watch", Hint: "In place of an address: a shell command on the server. If it prints nothing, the job stays quiet."}, text(&spec.Check)},
+		{Field{Name: "bridge", Label: "Run the check on", Kind: SelectField, Group: whatGroup, For: "watch", Choices: []Choice{{"", "The server"}},
+			Hint: "On a bridge, the check is the name of one that it offers."}, text(&spec.Bridge)},
 		{Field{Name: "prompt", Label: "Prompt", Kind: TextField, Group: whatGroup, For: "task watch", Hint: "What the model should do. A watch needs none, and then reports each change as it is."}, text(&spec.Prompt)},
 		{Field{Name: "quiet", Label: "Report only when something is new", Kind: SwitchField, Group: whatGroup, For: "task"}, flag(&spec.Quiet)},
 		{Field{Name: "repeatUntilDone", Label: "Repeat until someone presses Done", Kind: SwitchField, Group: whatGroup, For: "reminder"}, flag(&spec.RepeatUntilDone)},
@@ -54,11 +55,19 @@ func specFields(spec *storage.Spec) []specField {
 		{Field{Name: "visibility", Label: "Who can read it", Kind: SelectField, Group: whereGroup, Hint: "Admins always see its owner, schedule, state and cost.",
 			Choices: []Choice{{"", "Only its owner"}, {string(storage.ToAdmins), "Admins"}, {string(storage.ToEveryone), "Everyone"}}}, text(&spec.Visibility)},
 
+		{Field{Name: "assistant", Label: "Assistant", Kind: SelectField, Group: moreGroup, For: "task watch", Choices: []Choice{{"", "The default"}}}, text(&spec.Assistant)},
+		{Field{Name: "connections", Label: "Connections", Kind: ChecksField, Group: moreGroup, For: "task watch"}, lines(&spec.Connections)},
+		{Field{Name: "mode", Label: "Mode", Kind: SelectField, Group: moreGroup, For: "task watch", Choices: []Choice{{"", "Observe: it only reads"},
+			{string(storage.Propose), "Propose: it may ask to write"}, {string(storage.Operate), "Operate: it may use its grants unasked"}}}, text(&spec.Mode)},
+		{Field{Name: "grants", Label: "Grants", Kind: TextField, Group: moreGroup, For: "task watch", Placeholder: "tracker/open_draft repository=acme/site",
+			Hint: "For the mode operate. A write tool on each line, with any arguments that are pinned."}, lines(&spec.Grants)},
+		{Field{Name: "criteria", Label: "Success criteria", Group: moreGroup, For: "task watch", Hint: "A second model call judges each run by them."}, text(&spec.Criteria)},
 		{Field{Name: "stopWhen", Label: "End when", Group: moreGroup, For: "task watch", Placeholder: "The parcel has been delivered", Hint: "A condition that the model judges at each run."}, text(&spec.StopWhen)},
 		{Field{Name: "model", Label: "Model", Group: moreGroup, For: "task watch", Placeholder: "The default", Hint: "A model of the default provider, or provider/model."}, text(&spec.Model)},
 		{Field{Name: "scope", Label: "Whose job it is", Kind: SelectField, Group: moreGroup,
 			Choices: []Choice{{"", "Personal"}, {string(storage.Instance), "The whole team's, run by the admins"}}}, text(&spec.Scope)},
-		{Field{Name: "conversationSessionId", Label: "Filed under", Kind: SelectField, Group: moreGroup, Hint: "Only where it is listed in Conversations."}, text(&spec.Conversation)},
+		{Field{Name: "conversationSessionId", Label: "Filed under", Kind: SelectField, Group: moreGroup, Choices: []Choice{{"", "Nothing; it stands alone"}},
+			Hint: "Only where it is listed in Conversations."}, text(&spec.Conversation)},
 		{Field{Name: "thread", Label: "Topic or thread", Group: moreGroup, Hint: "The id of a fixed one to report in. Left empty, the job gets its own."}, text(&spec.Thread)},
 		{Field{Name: "catchUp", Label: "Catch up a time missed during downtime", Kind: SwitchField, Group: moreGroup}, flagOnByDefault(&spec.CatchUp)},
 		{Field{Name: "plain", Label: "Leave the job's name off its reports", Kind: SwitchField, Group: moreGroup, For: "task watch"}, flag(&spec.Plain)},
@@ -67,6 +76,10 @@ func specFields(spec *storage.Spec) []specField {
 
 func text[T ~string](part *T) binding {
 	return binding{func() string { return string(*part) }, func(value string) { *part = T(value) }}
+}
+
+func lines(part *[]string) binding {
+	return binding{func() string { return strings.Join(*part, "\n") }, func(value string) { *part = Field{Value: value}.Values() }}
 }
 
 func switched(on bool) string { return strings.TrimPrefix(strconv.FormatBool(on), "false") }
@@ -127,37 +140,3 @@ func changes(before, after storage.Spec) (found []change) {
 	}
 	return found
 }
-
-// offerChoices fills in the choices that depend on who is asking.
-func (r *Request) offerChoices(form *Form, job storage.Job) error {
-	conversations, destinations, err := r.Jobs.Places(r.Context(), r.Caller)
-	if err != nil {
-		return err
-	}
-	room, filing := form.Field("notifyChannelId"), form.Field("conversationSessionId")
-	room.Choices, filing.Choices = []Choice{{"", "Direct chat on " + scheduler.PlatformName(job.Home)}}, []Choice{{"", "Nothing; it stands alone"}}
-	for _, place := range destinations {
-		if place.ID != job.Home {
-			room.Choices = append(room.Choices, Choice{place.ID, place.Name})
-		}
-	}
-	if r.Platforms.CanMake(job.Home) == nil {
-		room.Choices = append(room.Choices, Choice{scheduler.NewRoom, "A new channel of its own"})
-	}
-	for _, conversation := range conversations {
-		if conversation.Name, err = r.conversationTitle(conversation.ID); err != nil {
-			return err
-		}
-		filing.Choices = append(filing.Choices, Choice{conversation.ID, conversation.Name})
-	}
-	room.Choices = append(room.Choices, Choice{otherRoom, "Another group or channel…"})
-	for _, field := range []*Field{room, filing} {
-		if !slices.ContainsFunc(field.Choices, func(choice Choice) bool { return choice.Value == field.Value }) {
-			field.Choices = append(field.Choices, Choice{field.Value, field.Value})
-		}
-	}
-	return nil
-}
-
-// adminsOnly reports whether a field is of use to admins alone. Others' forms leave its part as it is.
-func adminsOnly(field Field) bool { return field.Name == "check" || field.Name == "scope" }

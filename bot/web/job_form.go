@@ -11,16 +11,12 @@ import (
 	"errand/storage"
 )
 
-// otherRoom is the choice of destination that shows a field for typing one.
-const otherRoom = "other"
-
 // jobForm makes, clones or edits a job.
 type jobForm struct {
 	Form
 	Job      storage.Job // with no id if it is new; its spec is what the form starts from
 	Revision int         // the one that the person is looking at
 	Preview  preview
-	Days     []weekday
 	Conflict *conflict
 }
 
@@ -45,9 +41,8 @@ func (r *Request) openJobForm(id string) (form *jobForm, err error) {
 		&Field{Name: "otherRoom", Label: "Its address", Placeholder: "slack:C012AB3CD or telegram:-100123"},
 		&Field{Name: "paused", Label: "Create it paused", Kind: SwitchField})
 	for _, field := range specFields(&form.Job.Spec) {
-		if field.Value = field.get(); r.Caller.Admin() || !adminsOnly(field.Field) {
-			form.Fields = append(form.Fields, &field.Field)
-		}
+		field.Value = field.get()
+		form.Fields = append(form.Fields, &field.Field)
 	}
 	return form, err
 }
@@ -76,16 +71,14 @@ func (r *Request) newJob() (job storage.Job, err error) {
 // fill takes what was posted, and turns the builder's fields into a schedule in words.
 func (f *jobForm) fill(r *Request) {
 	f.Fill(r)
-	f.Revision, f.Field("days").Value = int(int32(r.Number("revision"))), strings.Join(r.PostForm["days"], ", ")
+	f.Revision = int(int32(r.Number("revision")))
 	f.Field("schedule").Value = builtSchedule(&f.Form)
 }
 
 // apply writes the form into a spec. What belongs to another kind of job is cleared.
 func (f *jobForm) apply(spec *storage.Spec) {
 	for _, part := range specFields(spec) {
-		field := f.Field(part.Name)
-		switch {
-		case field == nil:
+		switch field := f.Field(part.Name); {
 		case field.For != "" && !slices.Contains(strings.Fields(field.For), f.Field("kind").Value):
 			part.set("")
 		case field.Name == "notifyChannelId" && field.Value == otherRoom:
@@ -112,11 +105,10 @@ func showJobForm(r *Request) error {
 
 // complete adds what only drawing the form needs.
 func (r *Request) complete(form *jobForm) (err error) {
-	form.Days = weekdays(form.Field("days").Value)
 	if form.Preview, err = r.preview(form); err != nil {
 		return err
 	}
-	return r.offerChoices(&form.Form, form.Job)
+	return r.offerChoices(form)
 }
 
 func saveJobForm(r *Request) error {
@@ -164,7 +156,7 @@ func (f *jobForm) showError() {
 	case prompt.Error != "" && kind == storage.Watch && strings.TrimSpace(prompt.Value) == "":
 		prompt.Error, f.Field("watch").Error = "", "A watch needs an address."
 	case f.Field("schedule").Error != "":
-		f.Field("mode").Value = inWords
+		f.Field("builder").Value = inWords
 	}
 }
 
@@ -188,7 +180,7 @@ func (r *Request) merge(form *jobForm) error {
 	was := specFields(&seen.Spec)
 	for i, theirs := range specFields(&job.Spec) {
 		switch mine := form.Field(theirs.Name); {
-		case mine == nil || theirs.get() == was[i].get() || theirs.get() == mine.Value:
+		case theirs.get() == was[i].get() || theirs.get() == mine.Value:
 		case mine.Value == was[i].get():
 			mine.Value = theirs.get()
 		default:
@@ -198,7 +190,7 @@ func (r *Request) merge(form *jobForm) error {
 	if kind := form.Field("kind"); kind.Value == string(seen.Spec.Kind()) {
 		kind.Value = string(job.Kind)
 	}
-	form.Field("mode").Value = inWords
+	form.Field("builder").Value = inWords
 	form.Job, form.Revision, form.Conflict = job, job.Revision, &conflict{Changes: changes(seen.Spec, job.Spec)}
 	form.Conflict.Author, err = r.nameOf(latest.AuthorID)
 	return err

@@ -3,9 +3,9 @@ package web
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 
+	"errand/bot"
 	"errand/scheduler"
 	"errand/storage"
 )
@@ -15,12 +15,13 @@ const inWords = "words"
 
 func builderFields() []*Field {
 	return []*Field{
-		{Name: "mode", Label: "Say it", Kind: RadioField, Value: inWords,
+		{Name: "builder", Label: "Say it", Kind: RadioField, Value: inWords,
 			Choices: []Choice{{inWords, "In words"}, {"interval", "Interval"}, {"daily", "Daily"}, {"weekly", "Weekly"}, {"cron", "Cron"}}},
 		{Name: "every", Label: "Every", Kind: "number", Value: "1"},
 		{Name: "unit", Label: "Unit", Kind: SelectField, Value: "h", Choices: []Choice{{"m", "minutes"}, {"h", "hours"}, {"d", "days"}}},
 		{Name: "at", Label: "At", Kind: "time", Value: "09:00"},
-		{Name: "days", Value: "mon"},
+		{Name: "days", Label: "On", Kind: ChecksField, Value: "mon",
+			Choices: []Choice{{"mon", "Mon"}, {"tue", "Tue"}, {"wed", "Wed"}, {"thu", "Thu"}, {"fri", "Fri"}, {"sat", "Sat"}, {"sun", "Sun"}}},
 		{Name: "cron", Label: "Cron expression", Placeholder: "0 9 * * 1-5", Hint: "Five fields: minute, hour, day of month, month, day of week."},
 	}
 }
@@ -28,7 +29,7 @@ func builderFields() []*Field {
 // builtSchedule words what the builder holds. The one grammar then reads it like anything typed.
 func builtSchedule(form *Form) string {
 	value := func(name string) string { return strings.TrimSpace(form.Field(name).Value) }
-	switch value("mode") {
+	switch value("builder") {
 	case "interval":
 		return "every " + value("every") + value("unit")
 	case "daily":
@@ -37,23 +38,11 @@ func builtSchedule(form *Form) string {
 		if value("days") == "" {
 			return ""
 		}
-		return "every " + value("days") + " at " + value("at")
+		return "every " + strings.Join(form.Field("days").Values(), ", ") + " at " + value("at")
 	case "cron":
 		return value("cron")
 	}
 	return form.Field("schedule").Value
-}
-
-type weekday struct {
-	Value, Label string
-	Chosen       bool
-}
-
-func weekdays(chosen string) (days []weekday) {
-	for day := range strings.FieldsSeq("mon tue wed thu fri sat sun") {
-		days = append(days, weekday{day, sentence(day), slices.Contains(strings.Split(chosen, ", "), day)})
-	}
-	return days
 }
 
 // preview is a schedule in words with its next times, or why it cannot be read.
@@ -78,7 +67,7 @@ func (r *Request) preview(form *jobForm) (shown preview, err error) {
 			Spec: storage.Spec{Message: "preview", Schedule: spec.Schedule, Timezone: spec.Timezone, Hours: spec.Hours, Until: spec.Until, Times: spec.Times}})
 	}
 	if refusal, ok := errors.AsType[*scheduler.Refusal](err); ok {
-		return preview{Problem: sentence(refusal.Reason)}, nil
+		return preview{Problem: bot.Sentence(refusal.Reason)}, nil
 	}
 	return shown, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"errand/bot"
 	"errand/scheduler"
 	"errand/storage"
 )
@@ -145,6 +146,8 @@ func (r *Request) standing(job *jobRow) badge {
 		return badge{"Stopped, needs an owner", "warn"}
 	case job.Busy:
 		return badge{"Running now", "info"}
+	case slices.ContainsFunc(job.Strip, func(run storage.Result) bool { return run.State == storage.Waiting }) && job.State.Listed():
+		return badge{"A run is waiting", "info"}
 	case job.ResumeAt != nil:
 		return badge{"Paused until " + job.ResumeAt.In(clock.Zone).Format("2 Jan, 15:04"), "warn"}
 	case job.State == storage.Paused && job.LastState == storage.Failed:
@@ -152,7 +155,7 @@ func (r *Request) standing(job *jobRow) badge {
 	case job.State == storage.Paused:
 		return badge{"Paused", "warn"}
 	case job.State != storage.Active:
-		return badge{Words: sentence(string(job.State))}
+		return badge{Words: bot.Sentence(string(job.State))}
 	case job.LastState == storage.Failed:
 		return badge{"Failing", "bad"}
 	}
@@ -163,7 +166,7 @@ func (r *Request) standing(job *jobRow) badge {
 func runBadge(state storage.RunState) badge {
 	tones := map[storage.RunState]string{storage.Reported: "good", storage.Failed: "bad", storage.Expired: "bad", storage.Missed: "warn",
 		storage.Quiet: "calm", storage.Skipped: "plain", storage.Cancelled: "plain"}
-	return badge{sentence(string(state)), cmp.Or(tones[state], "info")}
+	return badge{bot.Sentence(string(state)), cmp.Or(tones[state], "info")}
 }
 
 func kindIcon(kind storage.Kind) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"errand/bot"
 	"errand/scheduler"
 	"errand/storage"
 )
@@ -136,7 +137,7 @@ func (s *Server) template(page string) (*template.Template, error) {
 	parsed, err := template.New(page).Funcs(template.FuncMap{
 		"static":        func(name string) string { return "/static/" + name + "?v=" + s.version() },
 		"plural":        scheduler.Plural,
-		"sentence":      sentence,
+		"sentence":      bot.Sentence,
 		"runBadge":      runBadge,
 		"kindIcon":      kindIcon,
 		"deliveryBadge": deliveryBadge,

@@ -168,7 +168,7 @@ func (r *Request) fail(err error) {
 	case refusal == scheduler.ErrNoSuchJob || errors.Is(err, storage.ErrNotFound):
 		page = errNoPage
 	case refused && r.Method == http.MethodPost && refusal != scheduler.ErrAdminsOnly:
-		r.redirect(r.back(), flash{Text: sentence(refusal.Reason), Bad: true})
+		r.redirect(r.back(), flash{Text: bot.Sentence(refusal.Reason), Bad: true})
 		return
 	case refused:
 		page = forbidden(refusal.Reason)

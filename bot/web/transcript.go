@@ -160,9 +160,10 @@ func (r *Request) drawLines(c conversation, lines []line) error {
 		}
 		switch {
 		case l.source == fromOutbox:
-			source, notice := cardIn(l.message)
-			if l.Card = drawCard(source, pressAt); notice.ProposalID != 0 {
+			if source, notice := cardIn(l.message); notice.Kind != "" {
 				l.Card, err = r.drawNotice(notice, pressAt)
+			} else {
+				l.Card = drawCard(source, pressAt)
 			}
 		case l.Run != nil && l.Run.State == storage.Reported:
 			if l.Card = drawCard(reportOf(l.Run.ListedRun, deliveries), pressAt); !c.Job.Mine {
