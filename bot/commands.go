@@ -44,7 +44,7 @@ func Commands() []Command {
 		{Name: "timezone", Arguments: "[ZONE]", Purpose: "Show or set your time zone", run: (*turn).timezone},
 		{Name: "settings", Purpose: "Get a link to the web page", run: (*turn).signIn},
 		{Name: "link", Purpose: "Link your Telegram and Slack accounts", run: (*turn).link},
-		{Name: "ask", Arguments: "TEXT", Purpose: "Ask in your own words, as in a group", example: "remind me at noon to book the room", run: (*turn).talk},
+		{Name: "ask", Arguments: "TEXT", Purpose: "Ask in your own words, as in a group", example: "remind me at noon to book the room", run: (*turn).ask},
 		{Name: "help", Purpose: "Show what I can do", run: (*turn).help},
 		{Name: "scheduling", Arguments: "on|off", Purpose: "Switch all scheduling on or off", AdminsOnly: true, example: "off", run: (*turn).scheduling},
 		{Name: "people", Purpose: "List people and their roles", AdminsOnly: true, run: (*turn).people},
@@ -141,7 +141,7 @@ func (t *turn) remind(ctx context.Context, text string) error {
 	when, message, err := t.cutSchedule(text, true)
 	if err != nil {
 		var ok bool // perhaps the time comes last
-		if when, message, ok = schedule.ReadReminder("remind me "+text, t.grammar(true)); !ok {
+		if when, message, ok = schedule.ReadReminder("remind me to "+strings.TrimPrefix(text, "to "), t.grammar(true)); !ok {
 			return err
 		}
 	}

@@ -17,14 +17,23 @@ func (s *Service) apply(tx *storage.Tx, author storage.Person, job *storage.Job,
 		err = s.setEnabled(tx, job, change)
 	}
 	if err == nil && change.Remove {
-		job.PriorState = job.State
-		halt(job, storage.Removed, "")
+		remove(job)
 		err = errors.Join(tx.CancelRunsUnlessAsking(job.ID, "The job was removed."), closeActions(tx, job.ID), tx.CloseProposal(job.ID, storage.Discarded))
 	}
 	if err != nil {
 		return "", err
 	}
 	return receiptKind(change), tx.SaveJob(job)
+}
+
+// remove keeps what undoing needs: the state to go back to, and the end of a pause.
+func remove(job *storage.Job) {
+	resumeAt := job.ResumeAt
+	if job.PriorState = job.State; job.Held {
+		job.PriorState = storage.Active
+	}
+	halt(job, storage.Removed, "")
+	job.ResumeAt = resumeAt
 }
 
 func receiptKind(change storage.Change) NoticeKind {
@@ -58,6 +67,9 @@ func (s *Service) revise(tx *storage.Tx, author storage.Person, job *storage.Job
 	}
 	retimed := old.Schedule != spec.Schedule || old.Timezone != spec.Timezone || old.Hours != spec.Hours || old.Until != spec.Until || old.Times != spec.Times
 	switch {
+	case retimed && job.State == storage.Ended && !job.Once:
+		job.Fired = 0
+		return s.activate(tx, job)
 	case retimed && (job.State == storage.Active || job.State == storage.Ended):
 		return s.activate(tx, job)
 	case retimed || old.Kind() != spec.Kind() || old.RepeatEvery != spec.RepeatEvery:
@@ -89,8 +101,14 @@ func (s *Service) setEnabled(tx *storage.Tx, job *storage.Job, change storage.Ch
 		job.Errors, job.Refusals, job.Warned = 0, 0, false
 		return s.activate(tx, job)
 	}
+	wasIdle := job.State == storage.Paused && job.ResumeAt == nil && !job.Held
 	halt(job, storage.Paused, "")
-	job.ResumeAt, job.WakeAt = change.ResumeAt, change.ResumeAt
+	// A job that will resume by itself counts as active, so the limits are checked now.
+	if job.ResumeAt, job.WakeAt = change.ResumeAt, change.ResumeAt; wasIdle && job.ResumeAt != nil {
+		if err := s.checkLimits(tx, *job); err != nil {
+			return err
+		}
+	}
 	return tx.CancelRuns(job.ID, "The job was paused.", storage.ByRepeat)
 }
 

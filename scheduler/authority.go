@@ -156,7 +156,7 @@ func (m *means) connect(tx *storage.Tx, names []string, owner storage.Person) er
 			continue
 		}
 		bridge, err := tx.Bridge(usable[at].Bridge)
-		if errors.Is(err, storage.ErrNotFound) {
+		if errors.Is(err, storage.ErrNotFound) || err == nil && bridge.ID != usable[at].BridgeID {
 			return refuse("connections", "The bridge that offered %s has been revoked.", name)
 		} else if err != nil {
 			return err

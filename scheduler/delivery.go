@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"errand/storage"
@@ -24,7 +25,7 @@ func Undeliverable(tx *storage.Tx, message storage.Outgoing) error {
 		}
 		return pointOutInRoom(tx, job) // a receipt
 	}
-	if err := tx.AddToInbox(job.OwnerID, message.Body); err != nil {
+	if err := errors.Join(tx.AddToInbox(job.OwnerID, message.Body), tx.CancelRuns(job.ID, "The reminder could not be delivered.", storage.ByRepeat)); err != nil {
 		return err
 	}
 	if message.State == storage.Undelivered && job.State == storage.Active && !job.Once && message.Chat == destination(job) {

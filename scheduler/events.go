@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"errand/scheduler/schedule"
 	"errand/storage"
@@ -20,6 +21,9 @@ type event struct {
 	data    string
 	chain   []string // the jobs whose runs led to it
 	visible func(storage.Person) bool
+	// gap, if set, is the least time between a member's runs on this event. A reminder may be far more
+	// frequent than a task may, and must not lend a task its pace.
+	gap time.Duration
 }
 
 func eventName(topic schedule.Topic, jobID string) string {
@@ -55,6 +59,9 @@ func announce(tx *storage.Tx, e event) error {
 		if slices.Contains(e.chain, job.ID) || len(e.chain) >= longestChain {
 			run.Finish(storage.Skipped, "Running it would have made a loop, or too long a chain.", tx.Now)
 			_, err = tx.AddRun(&run)
+		} else if owner.Role != storage.Owner && job.Kind != storage.Reminder && job.LastRunAt != nil && tx.Now.Sub(*job.LastRunAt) < e.gap-time.Second {
+			run.Finish(storage.Skipped, "It came sooner than the limit of "+duration(e.gap)+" after the run before.", tx.Now)
+			_, err = tx.AddRun(&run)
 		} else if err = trigger(tx, &job, run); errors.Is(err, ErrTooOften) {
 			run.Finish(storage.Missed, "Too many runs were waiting.", tx.Now)
 			_, err = tx.AddRun(&run)
@@ -66,13 +73,16 @@ func announce(tx *storage.Tx, e event) error {
 	return nil
 }
 
-func announceRun(tx *storage.Tx, job storage.Job, run storage.Run) error {
+func (s *Service) announceRun(tx *storage.Tx, job storage.Job, run storage.Run) error {
 	e := event{
 		names:   []string{eventName(schedule.JobFinished, job.ID)},
 		key:     fmt.Sprint("run ", run.ID),
 		data:    strings.TrimSpace(fmt.Sprintf("A run of the job %q finished as %s. %s\n\n%s", job.Name, run.State, run.Reason, run.Report)),
 		chain:   append(strings.Fields(run.Chain), job.ID),
 		visible: func(person storage.Person) bool { return May(person, job, Read) },
+	}
+	if run.Kind == storage.Reminder {
+		e.gap = s.Settings.Get().Limits.MinInterval
 	}
 	if run.State == storage.Reported {
 		e.names = append(e.names, eventName(schedule.JobReported, job.ID))

@@ -21,13 +21,15 @@ func countFailure(tx *storage.Tx, job *storage.Job, run storage.Run, failure *Fa
 	}
 	*streak++
 	notice := Notice{Job: brief(*job), Reason: failure.Reason, Remedy: failure.Remedy, Count: *streak}
-	pauses := *streak >= limit && job.State == storage.Active && !job.Once
+	// If it fails as often again after the provider has answered a probe, the fault is its own after all.
+	ownFault := !failure.Shared || job.Errors >= 2*mostErrors
+	pauses := (*streak%limit == 0 || ownFault && *streak > limit) && job.State == storage.Active && !job.Once
 
 	switch {
 	case failure.Shared && run.Final && job.Once && job.State == storage.Ended && *streak < limit:
 		// A wake-up has no next time, so it waits for the outage to end.
 		return joinOutage(tx, job, notice, true, false)
-	case failure.Shared && !job.Once && run.Cause != storage.ByHand:
+	case !ownFault && !job.Once && run.Cause != storage.ByHand:
 		return joinOutage(tx, job, notice, pauses, pauses)
 	case pauses:
 		halt(job, storage.Paused, failure.Reason)
@@ -126,10 +128,11 @@ func endOutage(tx *storage.Tx, personID int64, platform, except string) error {
 	return tellPerson(tx, personID, platform, Notice{Kind: OutageEnded, Count: len(jobs)})
 }
 
-// release resumes a held job. A wake-up keeps its count, so one that only ever fails does end.
+// release resumes a held job. It keeps its count of errors, and a wake-up of refusals too, so that one
+// which only ever fails does stop.
 func release(job *storage.Job, now time.Time) error {
 	if !job.Once {
-		job.Errors, job.Refusals = 0, 0
+		job.Refusals = 0
 	}
 	err := start(job, now)
 	if errors.Is(err, errNoTimesLeft) {

@@ -37,7 +37,7 @@ func (s *Service) checkLimits(tx *storage.Tx, job storage.Job) error {
 		return refuse("", "The limit is %s a person. Remove one first.", Plural(limits.Wakeups, "pending wake-up"))
 	case !job.Once && others.Recurring >= limits.Jobs:
 		return refuse("", "The limit is %s a person, paused ones included. Remove one first.", Plural(limits.Jobs, "recurring job"))
-	case !job.Once && job.State == storage.Active && others.Active >= limits.ActiveJobs:
+	case !job.Once && (job.State == storage.Active || job.ResumeAt != nil) && others.Active >= limits.ActiveJobs:
 		return refuse("", "The limit is %s a person. Pause or remove one first.", Plural(limits.ActiveJobs, "active recurring job"))
 	}
 	return nil

@@ -137,13 +137,14 @@ func dismiss(tx *storage.Tx, person storage.Person, actorID int64) error {
 	return nil
 }
 
+const ownerLeft = "Its owner has left."
+
 func stop(tx *storage.Tx, job storage.Job) error {
-	const reason = "Its owner has left."
-	err := errors.Join(cancelRuns(tx, job.ID, reason), tx.RevokeJobTokens(job.ID), tx.CloseProposal(job.ID, storage.Discarded))
+	err := errors.Join(cancelRuns(tx, job.ID, ownerLeft), tx.RevokeJobTokens(job.ID), tx.CloseProposal(job.ID, storage.Discarded))
 	if err != nil || job.State == storage.Ended || job.State == storage.Stopped {
 		return err
 	}
-	halt(&job, storage.Stopped, reason)
+	halt(&job, storage.Stopped, ownerLeft)
 	if err := tx.SaveJob(&job); err != nil || job.Once {
 		return err
 	}

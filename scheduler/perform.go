@@ -95,6 +95,9 @@ func (w *work) ask(ctx context.Context, end *outcome) error {
 	}
 	memory := &w.memory
 	end.quietReason, memory.Private = "Nothing new.", memory.Private || end.Private
+	if end.Cuts > 0 {
+		end.quietReason += " " + cutNote(end.Cuts)
+	}
 	if end.Note != "" {
 		memory.Note = Shorten(end.Note, noteLength)
 	}

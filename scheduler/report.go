@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,9 +22,13 @@ func reportOf(job storage.Job, ran storage.Spec, run storage.Run, end outcome) N
 		notice.Notes = append(notice.Notes, "Could not read "+source)
 	}
 	if end.Cuts > 0 {
-		notice.Notes = append(notice.Notes, fmt.Sprintf("%s had to be cut to fit the model's context.", Plural(end.Cuts, "source")))
+		notice.Notes = append(notice.Notes, cutNote(end.Cuts))
 	}
 	return notice
+}
+
+func cutNote(cuts int) string {
+	return Plural(cuts, "source") + " had to be cut, being too long to read whole."
 }
 
 // annotate attaches a report's files, and adds what code knows of the run that its text may not say.

@@ -16,6 +16,8 @@ const (
 	watchSlots    = 64
 	// mostStarts ends a run that keeps taking its node down with it.
 	mostStarts = 20
+	// switchPoll is how often a queued run looks whether scheduling is on again.
+	switchPoll = 15 * time.Second
 	// cancelCheck is how often a run in hand looks whether it was cancelled.
 	cancelCheck = time.Second
 )
@@ -41,6 +43,8 @@ func (s *Service) runsOf(kind storage.Kind) queue.Handler {
 				return time.Time{}, err
 			case run.NotBefore.After(tx.Now):
 				return run.NotBefore, nil
+			case run.Attempts == 0 && !s.Settings.Get().Scheduling:
+				return tx.Now.Add(switchPoll), nil
 			}
 			if waits, err := s.execute(ctx, run); err != nil || waits {
 				return tx.Now.Add(bridgePoll), err

@@ -70,7 +70,7 @@ func (s *Service) settle(tx *storage.Tx, ran storage.Spec, run storage.Run, end 
 	if run.Cause == storage.ByRepeat || run.Cause == storage.BySnooze {
 		return nil
 	}
-	return announceRun(tx, job, run)
+	return s.announceRun(tx, job, run)
 }
 
 // account adds what an attempt cost and saw to its run.

@@ -67,6 +67,9 @@ func summarise(tx *storage.Tx, job storage.Job, viewer storage.Person, readable 
 	summary := Summary{ID: job.ID, Kind: job.Spec.Kind(), Once: job.Once, State: job.State, Reason: job.Reason, Revision: job.Revision,
 		Spec: job.Spec, Hidden: !readable, Mine: May(viewer, job, Edit), Managed: May(viewer, job, Manage), Home: job.Home,
 		ResumeAt: job.ResumeAt, LastRunAt: job.LastRunAt, LastState: job.LastState}
+	if job.State == storage.Removed {
+		job.ResumeAt, summary.ResumeAt = nil, nil
+	}
 	if summary.Hidden {
 		summary.Spec = storage.Spec{Schedule: job.Spec.Schedule, Timezone: job.Spec.Timezone, Hours: job.Spec.Hours, Until: job.Spec.Until, Times: job.Spec.Times}
 		summary.Reason = ""

@@ -24,10 +24,11 @@ func (s *Service) Restore(ctx context.Context, caller Caller, reference string) 
 		job.State = job.PriorState
 		switch {
 		case !owner.Role.AtLeast(storage.Member):
-			job.State = storage.Stopped
+			halt(&job, storage.Stopped, ownerLeft)
 		case job.State == storage.Active:
 			err = s.activate(tx, &job)
 		case job.State != storage.Ended:
+			job.WakeAt = job.ResumeAt
 			err = s.checkLimits(tx, job)
 		}
 		if err == nil {
@@ -56,5 +57,9 @@ func (s *Service) Revert(ctx context.Context, caller Caller, reference string, r
 	if err != nil {
 		return Notice{}, err
 	}
-	return s.Update(ctx, caller, job.ID, Update{Revision: revision, Edit: func(spec *storage.Spec) { *spec = earlier.Spec }})
+	return s.Update(ctx, caller, job.ID, Update{Revision: revision, Edit: func(spec *storage.Spec) {
+		if *spec = earlier.Spec; spec.Room == "" && earlier.Home != "" && earlier.Home != job.Home {
+			spec.Room = earlier.Home
+		}
+	}})
 }

@@ -88,6 +88,7 @@ type Revision struct {
 	JobID     string `gorm:"primaryKey"`
 	Number    int    `gorm:"primaryKey"`
 	Spec      Spec   `gorm:"serializer:json"`
+	Home      string
 	AuthorID  int64
 	CreatedAt time.Time
 }
@@ -110,7 +111,7 @@ func (tx *Tx) AddJobs(jobs ...*Job) error {
 		revisions := make([]Revision, len(batch))
 		for i, job := range batch {
 			job.Revision = 1
-			revisions[i] = Revision{JobID: job.ID, Number: 1, Spec: job.Spec, AuthorID: job.OwnerID}
+			revisions[i] = Revision{JobID: job.ID, Number: 1, Spec: job.Spec, Home: job.Home, AuthorID: job.OwnerID}
 		}
 		if err := tx.db.Create(batch).Error; err != nil {
 			return err
@@ -159,7 +160,7 @@ func (tx *Tx) SaveProgress(job *Job) error {
 // AddRevision keeps the job's spec under its next revision number. The caller saves the job.
 func (tx *Tx) AddRevision(job *Job, authorID int64) error {
 	job.Revision++
-	return tx.db.Create(&Revision{JobID: job.ID, Number: job.Revision, Spec: job.Spec, AuthorID: authorID}).Error
+	return tx.db.Create(&Revision{JobID: job.ID, Number: job.Revision, Spec: job.Spec, Home: job.Home, AuthorID: authorID}).Error
 }
 
 // Revision returns one revision of a job.

@@ -74,7 +74,7 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	outcome, err := loop.Run(ctx)
 
 	result := ending.Result
-	result.Cuts, result.Private = at.Cuts+outcome.Cuts, kit.Private
+	result.Cuts, result.Private = at.Cuts+max(outcome.Cuts, kit.Cuts()), kit.Private
 	addUsage(&result.Usage, outcome)
 	if calls := tools.Trace(outcome.Steps); len(calls) > 0 {
 		trace, _ := json.Marshal(calls) // strings always encode

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"strings"
 
@@ -95,8 +94,10 @@ func (w *Work) call(ctx context.Context, connection storage.Connection, tool sto
 	}
 	w.note(Source{ID: address})
 	text := AsData("the tool's result", result.Text)
-	for _, received := range result.Files {
-		file, err := w.Files.Put(ctx, w.PersonID, path.Join("received", path.Base(received.Name)), bytes.NewReader(received.Data), files.PutOptions{KeepBoth: true, Chain: w.Chain})
+	for i, received := range result.Files {
+		// Each run's files take the place of the last one's. Reports keep their own copies.
+		name := fmt.Sprintf("received/%s/%s-%d-%s", w.Assignment.Job.ID, agent.StepKey(ctx), i+1, files.CleanName(received.Name))
+		file, err := w.Files.Put(ctx, w.PersonID, name, bytes.NewReader(received.Data), files.PutOptions{Chain: w.Chain})
 		switch {
 		case err != nil:
 			text += "\nA file came with it, and could not be kept: " + err.Error()

@@ -18,6 +18,7 @@ type Sources struct {
 type Source struct {
 	ID        string `json:"id"`
 	Failure   string `json:"failure,omitempty"` // which and why, for people; empty if it was read
+	Cut       bool   `json:"cut,omitempty"`     // only its start was read
 	Temporary bool   `json:"temporary,omitempty"`
 }
 
@@ -59,4 +60,14 @@ func (s *Sources) Failures() (failures []string, temporary bool) {
 		}
 	}
 	return failures, temporary
+}
+
+// Cuts counts the sources of which only the start was read.
+func (s *Sources) Cuts() (cuts int) {
+	for _, source := range s.Tried {
+		if source.Cut {
+			cuts++
+		}
+	}
+	return cuts
 }

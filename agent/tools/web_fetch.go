@@ -37,7 +37,7 @@ func (k *Kit) fetch(ctx context.Context, args fetchArguments) (agent.Result, err
 	} else if err != nil {
 		return agent.Result{}, errors.Join(err, ctx.Err())
 	}
-	k.note(Source{ID: address})
+	k.note(Source{ID: address, Cut: watch.WasCut(text)})
 	k.Know(text)
 	return agent.Result{Text: AsData("a page", text), Condense: true}, nil
 }

@@ -89,6 +89,11 @@ func oneLine(text string) string {
 	return string(w.buf)
 }
 
+const cutEnding = "there is more.]"
+
+// WasCut reports whether a text from Read or a look ends before its source does.
+func WasCut(text string) bool { return strings.HasSuffix(text, cutEnding) }
+
 // joinLines returns lines as a text of at most limit characters, which says so if it was cut.
 func joinLines(lines []line, limit int) string {
 	var text strings.Builder
@@ -100,7 +105,7 @@ func joinLines(lines []line, limit int) string {
 		}
 		text.WriteString(l.text)
 		if count += utf8.RuneCountInString(l.text); count > limit {
-			note := fmt.Sprintf("\n[Cut at %d characters; there is more.]", limit)
+			note := fmt.Sprintf("\n[Cut at %d characters; %s", limit, cutEnding)
 			return prefix(text.String(), limit-len(note)) + note
 		}
 	}

@@ -79,6 +79,7 @@ CREATE TABLE revisions (
     job_id     TEXT NOT NULL REFERENCES jobs (id),
     number     INTEGER NOT NULL,
     spec       TEXT NOT NULL,
+    home       TEXT NOT NULL DEFAULT '',
     author_id  BIGINT NOT NULL,
     created_at {{time}} NOT NULL,
     PRIMARY KEY (job_id, number)
