@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -68,6 +69,8 @@ func (t *turn) answerQuestion(ctx context.Context, text string) error {
 	if err != nil || answer == "" {
 		return errUsage
 	}
-	_, err = t.Jobs.Answer(ctx, t.caller, id, answer)
+	if _, err = t.Jobs.Answer(ctx, t.caller, id, answer); errors.Is(err, scheduler.ErrNoSuchJob) {
+		return &scheduler.Refusal{Reason: "There is no such question."}
+	}
 	return err
 }
