@@ -88,6 +88,7 @@ func connectionGroups() []Group {
 		{"telegram", "Telegram", "Errand polls Telegram, so it needs no public address.", []Option{
 			{Variable: "TELEGRAM_BOT_TOKEN", Label: "Bot token", Help: "From @BotFather, like 123456:ABC-def.", Secret: true, SentTo: "TELEGRAM_API_URL"},
 			{Variable: "TELEGRAM_API_URL", Label: "API address", Help: "For a Bot API server of your own.", Advanced: true},
+			{Variable: "TELEGRAM_WEBHOOK_URL", Label: "Webhook address", Help: "With none, Errand polls. With one, such as https://errand.example.com/telegram, Telegram posts to it; it must lead to /telegram on any node.", Advanced: true},
 			{Variable: "TELEGRAM_SEND_RATE", Label: "Messages a second", Help: "Over all chats.", Advanced: true},
 		}},
 		{"slack", "Slack", "With an app-level token Errand uses Socket Mode, which needs no public address.", []Option{
@@ -115,6 +116,7 @@ func ruleGroups() []Group {
 			{Variable: "ERRAND_RUN_TIMEOUT", Label: "Time for a run", Help: "A run that takes longer fails."},
 			{Variable: "ERRAND_WAIT_TIMEOUT", Label: "Time to wait for an answer", Help: "A run that waits longer for an approval, an answer or a bridge expires."},
 			{Variable: "ERRAND_RUN_ATTEMPTS", Label: "Attempts at a run", Help: "For faults that may pass."},
+			{Variable: "ERRAND_MAX_TURNS", Label: "Chat messages a minute", Help: "From one person. More are refused until the minute is over."},
 			{Variable: "ERRAND_MAX_STEPS", Label: "Steps", Help: "Model requests in one run or chat turn."},
 		}},
 		{"budgets", "Budgets", "Reminders and plain watches go on when a budget is spent. Money counts only for models that have prices, in their currency.", []Option{

@@ -70,9 +70,10 @@ type Mail struct {
 
 // Telegram is connected when it has a token.
 type Telegram struct {
-	Token    string `env:"TELEGRAM_BOT_TOKEN"`
-	APIURL   string `env:"TELEGRAM_API_URL" envDefault:"https://api.telegram.org"`
-	SendRate int    `env:"TELEGRAM_SEND_RATE" envDefault:"30"`
+	Token      string `env:"TELEGRAM_BOT_TOKEN"`
+	APIURL     string `env:"TELEGRAM_API_URL" envDefault:"https://api.telegram.org"`
+	SendRate   int    `env:"TELEGRAM_SEND_RATE" envDefault:"30"`
+	WebhookURL string `env:"TELEGRAM_WEBHOOK_URL"`
 }
 
 // Slack is connected when it has a bot token.
@@ -92,6 +93,7 @@ type Limits struct {
 	RunTime     time.Duration `env:"ERRAND_RUN_TIMEOUT" envDefault:"15m"`
 	WaitTime    time.Duration `env:"ERRAND_WAIT_TIMEOUT" envDefault:"24h"`
 	RunAttempts int           `env:"ERRAND_RUN_ATTEMPTS" envDefault:"3"`
+	Turns       int           `env:"ERRAND_MAX_TURNS" envDefault:"60"`
 	Steps       int           `env:"ERRAND_MAX_STEPS" envDefault:"20"`
 	RunTokens   int           `env:"ERRAND_RUN_TOKENS" envDefault:"100000"`
 	TurnTokens  int           `env:"ERRAND_TURN_TOKENS" envDefault:"200000"`

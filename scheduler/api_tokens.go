@@ -79,3 +79,18 @@ func (s *Service) TokenCaller(ctx context.Context, secret string) (Caller, error
 	}
 	return WebCaller(tx, person)
 }
+
+// ReplaceWebhookToken gives a job that the caller may edit a new token. The one before stops working.
+func (s *Service) ReplaceWebhookToken(ctx context.Context, caller Caller, reference string) (secret string, err error) {
+	err = s.commitQuietly(ctx, caller, func(tx *storage.Tx) error {
+		job, err := lockJob(tx, caller, reference, Edit)
+		if err == nil {
+			secret, err = NewWebhookToken(tx, job)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Audit(storage.AuditEntry{PersonID: caller.Person.ID, Action: "webhook token made", JobID: job.ID})
+	})
+	return secret, err
+}

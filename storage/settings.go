@@ -5,6 +5,7 @@ type Installation struct {
 	SettingsVersion int64  // counts the changes of settings
 	KeyCheck        string // sealed with the instance's key, so that another is noticed
 	OwnerSignedIn   bool
+	Zone            string // the last that the instance had
 }
 
 // TableName is GORM's hook.
@@ -32,6 +33,15 @@ func (tx *Tx) NoteSignIn(person Person) error {
 		return nil
 	}
 	return tx.db.Exec("UPDATE installation SET owner_signed_in = TRUE").Error
+}
+
+// SwapZone stores the instance's zone, and returns the one before.
+func (tx *Tx) SwapZone(zone string) (former string, err error) {
+	installation, err := one[Installation](tx.locking())
+	if err != nil || installation.Zone == zone {
+		return zone, err
+	}
+	return installation.Zone, tx.db.Exec("UPDATE installation SET zone = ?", zone).Error
 }
 
 // NextSettingsVersion counts a change, and keeps others from making one until the transaction ends.

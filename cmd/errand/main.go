@@ -23,6 +23,12 @@ type commandLine struct {
 	Import importCommand `cmd:"" help:"Store a job file's jobs, all or none."`
 	Token  tokenCommand  `cmd:"" help:"Print a new API token for the owner, or a webhook token for a job."`
 	Login  loginCommand  `cmd:"" help:"Print a one-time link that signs the owner in to the web page."`
+	Doctor doctorCommand `cmd:"" help:"Check the database, the chat platforms and the model, and say how to mend each fault."`
+	Bridge bridgeCommand `cmd:"" help:"Lend this machine's checks and tools to a server."`
+
+	Backup  backupCommand    `cmd:"" help:"Write a consistent copy of everything but the secret key, also while the service runs."`
+	Restore restoreCommand   `cmd:"" help:"Fill an empty installation from a backup, on SQLite or PostgreSQL."`
+	Version kong.VersionFlag `help:"Print the version."`
 }
 
 // process is all that a command knows of the world outside, so that tests can supply their own.
@@ -49,7 +55,7 @@ func main() {
 }
 
 func run(p *process, args []string) error {
-	parser, err := kong.New(&commandLine{}, kong.Name("errand"), kong.Writers(p.stdout, p.stderr),
+	parser, err := kong.New(&commandLine{}, kong.Name("errand"), kong.Writers(p.stdout, p.stderr), kong.Vars{"version": version()},
 		kong.Description("Runs scheduled work that people ask for in chat. Settings come from the environment, a .env file and the web page."))
 	if err != nil {
 		return err

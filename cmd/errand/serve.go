@@ -76,6 +76,7 @@ func startService(in *instance) (*service, error) {
 	}
 	s.routines.Go(func() { in.jobs.KeepTime(ctx) })
 	s.routines.Go(func() { s.keepHouse(ctx) })
+	s.routines.Go(func() { s.bot.WatchDisk(ctx) })
 	s.routines.Go(func() { s.mailer.Run(ctx) })
 	s.routines.Go(func() { in.keeper.Follow(ctx) })
 	s.routines.Go(func() {
@@ -100,7 +101,7 @@ func (s *service) begin(ctx context.Context) error {
 	}
 	s.fronts.listen(ctx)
 	s.keeper.OnChange(func() { s.applySettings(ctx) })
-	return errors.Join(s.jobs.ProbeNow(ctx), s.offerSignIn(ctx), s.offerClaim(ctx, owner))
+	return errors.Join(s.jobs.ProbeNow(ctx), s.keeper.OfferZone(ctx), s.offerSignIn(ctx), s.offerClaim(ctx, owner))
 }
 
 // applySettings brings along what does not read the settings at each use.

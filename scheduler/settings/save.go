@@ -63,10 +63,24 @@ func (k *Keeper) Save(ctx context.Context, caller scheduler.Caller, edit Edit) e
 	if fmt.Sprint(former.Owner, former.Members) != fmt.Sprint(next.Owner, next.Members) {
 		_, err = k.jobs.Enrol(ctx)
 	}
-	if former.Timezone != next.Timezone && former.Timezone != "" && next.Timezone != "" {
-		err = errors.Join(err, k.jobs.OfferInstanceZone(ctx, former.Timezone, next.Timezone))
+	return errors.Join(err, k.OfferZone(ctx))
+}
+
+// OfferZone offers people to move their jobs, once, if the instance's zone is not the one that it last had.
+func (k *Keeper) OfferZone(ctx context.Context) error {
+	var former string
+	zone := k.jobs.Settings.Get().Timezone
+	if zone == "" {
+		return nil
 	}
-	return err
+	err := k.jobs.Store.Write(ctx, func(tx *storage.Tx) (err error) {
+		former, err = tx.SwapZone(zone)
+		return err
+	})
+	if err != nil || former == "" || former == zone {
+		return err
+	}
+	return k.jobs.OfferInstanceZone(ctx, former, zone)
 }
 
 // Set saves one value, whatever it was before. Its errors for people are Refusals.

@@ -1,9 +1,10 @@
 CREATE TABLE installation (
     settings_version BIGINT NOT NULL,
     key_check        TEXT NOT NULL,
-    owner_signed_in  BOOLEAN NOT NULL
+    owner_signed_in  BOOLEAN NOT NULL,
+    zone             TEXT NOT NULL
 );
-INSERT INTO installation VALUES (0, '', FALSE);
+INSERT INTO installation VALUES (0, '', FALSE, '');
 
 CREATE TABLE settings (
     name    TEXT PRIMARY KEY,
