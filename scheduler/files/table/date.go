@@ -19,7 +19,7 @@ func isDate(cell string) bool { return readDate(cell).valid() }
 
 // readDate reads a date with its day first, and with its month first.
 func readDate(cell string) readings {
-	if len(cell) < len("1/2/27") || len(cell) > 50 || !strings.ContainsFunc(cell, isDigit) {
+	if len(cell) < len("1/2/27") || len(cell) > 50 || allDigits(strings.TrimFunc(cell, func(r rune) bool { return !isDigit(r) })) { // a date has two numbers
 		return readings{}
 	}
 	parts := dateShape.FindStringSubmatch(strings.ToLower(cell))
