@@ -33,7 +33,7 @@ type Options struct {
 	Models    *models.Models
 	Reach     tools.Reach
 	Bridges   *bridge.Hub
-	Keeper *settings.Keeper
+	Keeper    *settings.Keeper
 	Platforms *Platforms
 	Logger    *slog.Logger
 }
@@ -79,28 +79,34 @@ func (in incoming) lane() string {
 	return in.account() + " " + in.Place.Chat
 }
 
-// Accept implements chat.Host.
+// Accept implements chat.Host. It drops what a person sends past their limit on turns.
 func (h host) Accept(ctx context.Context, events ...chat.Event) error {
-	var turns []storage.Turn
+	var arrivals []arrival
 	for _, event := range events {
-		in := incoming{h.platform.Name(), event}
-		if wanted, err := concernsUs(h.Store.Read(ctx), in); err != nil {
+		tx, a := h.Store.Read(ctx), arrival{in: incoming{h.platform.Name(), event}}
+		if wanted, err := concernsUs(tx, a.in); err != nil {
 			return err
 		} else if !wanted {
 			continue
 		}
-		body, err := json.Marshal(in)
+		if flooding, err := h.flooding(tx, &a); err != nil {
+			return err
+		} else if flooding {
+			continue
+		}
+		body, err := json.Marshal(a.in)
 		if err != nil {
 			return err
 		}
-		turns = append(turns, storage.Turn{Key: in.Platform + " " + in.Key, Lane: in.lane(), Event: string(body)})
+		a.turn = storage.Turn{Key: a.in.Platform + " " + event.Key, Lane: a.in.lane(), Event: string(body)}
+		arrivals = append(arrivals, a)
 	}
-	if len(turns) == 0 {
+	if len(arrivals) == 0 {
 		return nil
 	}
 	return h.Store.Write(ctx, func(tx *storage.Tx) error {
-		for _, turn := range turns {
-			if err := tx.AddTurn(&turn); err != nil {
+		for _, a := range arrivals {
+			if err := h.admit(tx, a); err != nil {
 				return err
 			}
 		}

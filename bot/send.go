@@ -12,6 +12,9 @@ import (
 	"errand/storage/queue"
 )
 
+// heldUp is how long a report may wait in the outbox before it says when it was due.
+const heldUp = time.Minute
+
 // sender drains one chat's lane in order. A message that must wait holds up those behind it.
 func (b *Bot) sender(urgency chat.Urgency) queue.Handler {
 	return func(ctx context.Context, work queue.Work) (time.Time, error) {
@@ -25,6 +28,9 @@ func (b *Bot) sender(urgency chat.Urgency) queue.Handler {
 				return time.Time{}, err
 			case message.NotBefore != nil && message.NotBefore.After(tx.Now):
 				return *message.NotBefore, nil
+			}
+			if err := b.Store.Queue.Proceed(ctx); err != nil {
+				return time.Time{}, err
 			}
 			// A node that died holding the lane may have sent this, and not lived to say so.
 			message.Uncertain = message.Uncertain || inDoubt
@@ -85,6 +91,9 @@ func (d *delivery) attempt(ctx context.Context) error {
 func (d *delivery) card(ctx context.Context, chatID string) (card chat.Card, err error) {
 	if d.message.Form == storage.NoticeForm {
 		d.notice, err = scheduler.DecodeNotice(d.message.Body)
+		if d.message.RunID != 0 && d.notice.Time.IsZero() && d.message.PartsSent == 0 && d.Store.Now().Sub(d.message.CreatedAt) >= heldUp {
+			d.notice.Time = d.message.CreatedAt
+		}
 		card = CardOf(d.notice)
 	} else {
 		err = json.Unmarshal([]byte(d.message.Body), &card)

@@ -3,6 +3,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -22,6 +23,7 @@ import (
 	"gorm.io/gorm/logger"
 
 	"errand/storage/queue"
+	"errand/storage/sqlitepool"
 )
 
 // Options say where the data is.
@@ -38,6 +40,8 @@ type Store struct {
 
 	reader, writer *gorm.DB
 	pools          []*sql.DB
+	pulse          *sql.DB // for heartbeats and rate limits, which must not wait behind transactions
+	diskFull       chan struct{}
 	file           string // empty on PostgreSQL
 	serving        *flock.Flock
 	now            func() time.Time
@@ -46,17 +50,19 @@ type Store struct {
 
 // Open connects and migrates. A database that cannot be read is left untouched.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{now: options.Now, log: options.Logger}
+	s := &Store{now: options.Now, log: options.Logger, diskFull: make(chan struct{}, 1)}
+	process := queue.NewProcessName()
 	var err error
 	where := "the PostgreSQL database of ERRAND_DATABASE_URL"
 	if options.DatabaseURL != "" {
-		err = s.connectPostgres(options.DatabaseURL)
+		err = s.connectPostgres(options.DatabaseURL, process)
 	} else {
 		s.file = filepath.Join(options.DataDir, "errand.db")
 		where, err = s.file, s.connectSQLite()
 	}
 	if err == nil {
-		s.Queue = queue.New(queue.Options{DB: s.pools[0], Reader: s.pools[len(s.pools)-1], Postgres: s.file == "", Now: s.Now, Logger: s.log})
+		s.Queue = queue.New(queue.Options{DB: s.pools[0], Reader: s.pools[len(s.pools)-1], Pulse: cmp.Or(s.pulse, s.pools[0]),
+			Process: process, Postgres: s.file == "", Now: s.Now, Logger: s.log})
 		err = s.migrate(ctx)
 	}
 	if err != nil {
@@ -65,7 +71,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	return s, nil
 }
 
-// connectSQLite opens one connection for writing, since SQLite has one writer, and a few for reading.
+// connectSQLite opens a pool whose writers share one connection and its commits, and a few for reading.
 func (s *Store) connectSQLite() (err error) {
 	if err := os.MkdirAll(filepath.Dir(s.file), 0o700); err != nil {
 		return err
@@ -78,22 +84,20 @@ func (s *Store) connectSQLite() (err error) {
 	if err := file.Close(); err != nil {
 		return err
 	}
-	open := func(connections int, options string) (*gorm.DB, error) {
-		path := url.URL{Path: filepath.ToSlash(s.file)}
-		pool, err := sql.Open(sqlite.DriverName, "file:"+path.EscapedPath()+"?_timezone=UTC&_time_format=sqlite&_pragma=busy_timeout(60000)&"+options)
-		if err != nil {
-			return nil, err
-		}
-		return s.adopt(pool, connections, sqlite.New(sqlite.Config{Conn: pool}))
-	}
-	if s.writer, err = open(1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"); err != nil {
+	path := url.URL{Path: filepath.ToSlash(s.file)}
+	dsn := "file:" + path.EscapedPath() + "?_timezone=UTC&_time_format=sqlite&_pragma=busy_timeout(60000)&_pragma=temp_store(MEMORY)&"
+	writers := sqlitepool.Writers(dsn + "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)")
+	if s.writer, err = s.adopt(writers, 256, sqlite.New(sqlite.Config{Conn: writers})); err != nil {
 		return err
 	}
-	s.reader, err = open(4, "_pragma=query_only(1)")
+	readers := sqlitepool.Readers(dsn + "_pragma=query_only(1)")
+	s.reader, err = s.adopt(readers, 4, sqlite.New(sqlite.Config{Conn: readers}))
 	return err
 }
 
-func (s *Store) connectPostgres(databaseURL string) error {
+const pulseConnections = 4
+
+func (s *Store) connectPostgres(databaseURL, process string) error {
 	config, err := pgx.ParseConfig(databaseURL)
 	if err != nil {
 		return err
@@ -103,6 +107,13 @@ func (s *Store) connectPostgres(databaseURL string) error {
 	}
 	// A node that freezes inside a transaction must not keep its locks.
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = "5000"
+	config.RuntimeParams["application_name"] = process
+	unsynced := config.Copy()
+	unsynced.RuntimeParams["synchronous_commit"] = "off"
+	s.pulse = stdlib.OpenDB(*unsynced)
+	s.pulse.SetMaxOpenConns(pulseConnections)
+	s.pulse.SetMaxIdleConns(pulseConnections)
+
 	pool := stdlib.OpenDB(*config)
 	s.writer, err = s.adopt(pool, 16, postgres.New(postgres.Config{Conn: pool}))
 	s.reader = s.writer
@@ -143,6 +154,9 @@ func (s *Store) Close() error {
 	var errs []error
 	for _, pool := range s.pools {
 		errs = append(errs, pool.Close())
+	}
+	if s.pulse != nil {
+		errs = append(errs, s.pulse.Close())
 	}
 	if s.serving != nil {
 		errs = append(errs, s.serving.Close())

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"errand/storage/queue"
 )
@@ -32,17 +34,43 @@ func (s *Store) Read(ctx context.Context) *Tx {
 }
 
 // Write runs change in one transaction and starts the lanes that it woke. Inside a lane, it commits
-// only while this node still holds that lane. After a deadlock, change is run again.
+// only while this node still holds that lane. Change may be run again: after a deadlock, once
+// another process's long transaction has ended and, inside a lane, once a full disk has room.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
-	for tries := 1; ; tries++ {
-		err := s.write(ctx, change)
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected || tries == 5 {
+	for deadlocks := 0; ; {
+		err, again := s.write(ctx, change), false
+		switch {
+		case err == nil:
+		case postgresCode(err) == deadlockDetected:
+			deadlocks++
+			again = deadlocks < 5
+		case sqliteCode(err) == sqlite3.SQLITE_BUSY:
+			again = ctx.Err() == nil
+		case IsDiskFull(err):
+			s.noteFullDisk()
+			again = queue.Linger(ctx, diskCheck)
+		}
+		if !again {
 			return err
 		}
 	}
 }
 
 const deadlockDetected = "40P01"
+
+func postgresCode(err error) string {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.Code
+	}
+	return ""
+}
+
+func sqliteCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code()
+	}
+	return 0
+}
 
 func (s *Store) write(ctx context.Context, change func(*Tx) error) error {
 	ctx = s.statementContext(ctx)
@@ -71,6 +99,15 @@ func (s *Store) statementContext(ctx context.Context) context.Context {
 		return context.WithoutCancel(ctx)
 	}
 	return ctx
+}
+
+// Unhurried lets a long transaction, such as an import, pause for as long as it needs. PostgreSQL
+// ends any other that is idle for a few seconds, as a frozen node's.
+func (tx *Tx) Unhurried() error {
+	if tx.db.Name() != "postgres" {
+		return nil
+	}
+	return tx.db.Exec("SET LOCAL idle_in_transaction_session_timeout = 0").Error
 }
 
 // Wake has a lane drained once the transaction has committed.

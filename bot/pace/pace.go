@@ -37,6 +37,7 @@ func (l Limit) limiter() *rate.Limiter {
 type Pacer struct {
 	overall queue
 	limitOf func(chatID string) Limit
+	shared  shared
 
 	mu      sync.Mutex
 	chats   map[string]*allowance
@@ -51,7 +52,7 @@ type allowance struct {
 // New makes a pacer. perChat gives a chat's limit, which may depend on the kind of chat.
 func New(overall Limit, perChat func(chatID string) Limit) *Pacer {
 	return &Pacer{
-		overall: queue{limiter: overall.limiter()},
+		overall: queue{limit: overall, limiter: overall.limiter()},
 		limitOf: perChat,
 		chats:   map[string]*allowance{},
 		sweepAt: fewChats,
@@ -71,7 +72,7 @@ func (p *Pacer) Wait(ctx context.Context, chatID string, urgency chat.Urgency) e
 			if reserved {
 				break
 			}
-			delay, reserved = p.reserve(chatID), true
+			delay, reserved = p.reserve(ctx, chatID), true
 		}
 		if !Sleep(ctx, delay) {
 			return interrupted()
@@ -85,6 +86,11 @@ func (p *Pacer) Wait(ctx context.Context, chatID string, urgency chat.Urgency) e
 
 // Hold keeps a chat's messages back for d, as a 429 asks. It never shortens a hold.
 func (p *Pacer) Hold(chatID string, d time.Duration) {
+	p.holdHere(chatID, d)
+	p.shared.hold(chatID, d)
+}
+
+func (p *Pacer) holdHere(chatID string, d time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if a, until := p.allowance(chatID), time.Now().Add(d); until.After(a.heldUntil) {
@@ -109,10 +115,14 @@ func (p *Pacer) heldFor(chatID string) time.Duration {
 	return time.Until(p.allowance(chatID).heldUntil)
 }
 
-func (p *Pacer) reserve(chatID string) time.Duration {
+func (p *Pacer) reserve(ctx context.Context, chatID string) time.Duration {
+	wait, held := p.shared.reserve(ctx, chatID, p.limitOf(chatID))
+	if held > 0 {
+		p.holdHere(chatID, held)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.allowance(chatID).limiter.Reserve().Delay()
+	return max(wait, p.allowance(chatID).limiter.Reserve().Delay())
 }
 
 // allowance finds or makes a chat's record. The caller holds mu.

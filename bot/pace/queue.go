@@ -14,11 +14,13 @@ import (
 
 // queue hands a limiter's tokens to the most urgent waiter, and among equals to the earliest.
 type queue struct {
+	limit   Limit
 	limiter *rate.Limiter
+	shared  shared
 
 	mu      sync.Mutex
 	waiting []*waiter // in the order in which they will go
-	armed   bool      // a timer will call admit
+	armed   bool      // admit will be called
 }
 
 type waiter struct {
@@ -47,7 +49,7 @@ func (q *queue) wait(ctx context.Context, urgency chat.Urgency) bool {
 func (q *queue) join(urgency chat.Urgency) *waiter {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !q.armed && q.limiter.Allow() {
+	if !q.armed && !q.shared.active() && q.limiter.Allow() {
 		return nil
 	}
 	w := &waiter{urgency: urgency, turn: make(chan struct{})}
@@ -59,10 +61,15 @@ func (q *queue) join(urgency chat.Urgency) *waiter {
 	return w
 }
 
-// arm reserves the next token. Who gets it is decided only when it is due.
+// arm reserves the next token. Who gets it is decided only when it is due, and a node has one
+// reservation at a time, so an answer never waits behind another node's backlog of reports.
 func (q *queue) arm() {
 	q.armed = true
-	time.AfterFunc(q.limiter.Reserve().Delay(), q.admit)
+	here := q.limiter.Reserve()
+	go func() {
+		wait, _ := q.shared.reserve(context.Background(), "", q.limit)
+		time.AfterFunc(max(wait, here.Delay()), q.admit)
+	}()
 }
 
 func (q *queue) admit() {

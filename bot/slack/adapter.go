@@ -42,6 +42,7 @@ type Config struct {
 	APIURL        string // empty for Slack's own
 	// ChannelRate is messages a second in one channel. Zero is Slack's limit; below zero nothing waits.
 	ChannelRate float64
+	Cluster     pace.Cluster // shares the rate limits with other nodes; may be nil
 	Logger      *slog.Logger // nil for slog's default
 }
 
@@ -102,7 +103,7 @@ func New(config Config) (*Adapter, error) {
 		uploads:   slack.New(config.BotToken, slack.OptionAPIURL(apiURL.String()), slack.OptionHTTPClient(transfers)),
 		log:       cmp.Or(config.Logger, slog.Default()),
 		pacer: pace.New(pace.Limit{PerSecond: rate * busyChannels, Burst: workspaceBurst},
-			func(string) pace.Limit { return pace.Limit{PerSecond: rate, Burst: channelBurst} }),
+			func(string) pace.Limit { return pace.Limit{PerSecond: rate, Burst: channelBurst} }).Across(config.Cluster, "slack"),
 	}, nil
 }
 

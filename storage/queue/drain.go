@@ -35,7 +35,7 @@ func (q *Queue) reserve(lane Lane) *lease {
 func (q *Queue) newLease(lane Lane) *lease {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	self := q.node.Load()
+	self := q.serving()
 	if self == nil {
 		q.kinds[lane.Kind].slots.Release(1)
 		return nil
@@ -62,7 +62,9 @@ func (q *Queue) drain(held *lease) {
 		if ctx.Err() != nil || errors.Is(err, ErrLost) {
 			return
 		}
-		if err != nil {
+		if errors.Is(err, errStopping) {
+			again = q.Now()
+		} else if err != nil {
 			q.Logger.Error("work failed and will be tried again", "kind", held.Kind, "key", held.Key, "error", err)
 			again = q.Now().Add(pauseAfterError)
 		}
@@ -75,6 +77,32 @@ func (q *Queue) drain(held *lease) {
 	}
 }
 
+// errStopping makes a handler give its lane back, for another node or the next start.
+var errStopping = errors.New("this node is stopping")
+
+// Proceed comes before a step that cannot be undone, and after reading what to do. A handler returns
+// its error: the lane was taken away while this node was frozen, or the node is stopping.
+func (q *Queue) Proceed(ctx context.Context) error {
+	held, inLane := ctx.Value(leaseKey{}).(*lease)
+	if q.stopping.Load() {
+		return errStopping
+	} else if !inLane || !q.Postgres {
+		return nil
+	}
+	err := q.DB.QueryRowContext(ctx, `SELECT 1 FROM lanes WHERE kind = $1 AND key = $2 AND hold = $3`, held.Kind, held.Key, held.hold).Scan(new(int))
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrLost
+	}
+	return err
+}
+
+// Linger pauses the handler that ctx belongs to, and reports whether it may then go on.
+// Outside a lane, where someone waits for an answer, it reports false at once.
+func Linger(ctx context.Context, pause time.Duration) bool {
+	held, inLane := ctx.Value(leaseKey{}).(*lease)
+	return inLane && sleep(ctx, pause) && held.node.ctx.Err() == nil
+}
+
 func (q *Queue) handle(ctx context.Context, work Work) (again time.Time, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -82,6 +110,17 @@ func (q *Queue) handle(ctx context.Context, work Work) (again time.Time, err err
 		}
 	}()
 	return q.kinds[work.Kind].handle(ctx, work)
+}
+
+// drainInDoubt is drain after a commit that reported an error, and may yet have happened or be about to.
+// Waking the lane again waits for that commit's locks, where a claim would not see its row.
+func (q *Queue) drainInDoubt(held *lease) {
+	ctx := held.node.ctx
+	_ = Insist(ctx, q.Logger, func() error { // it fails only once the node has ended
+		_, err := wakeNow(ctx, q.DB, held.Lane, held)
+		return err
+	})
+	q.drain(held)
 }
 
 // claim takes a lane that waits for a worker, or reads the newest version of one already held.

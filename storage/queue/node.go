@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"database/sql"
 	"time"
 )
 
@@ -21,6 +20,20 @@ type node struct {
 	cancel context.CancelFunc
 }
 
+// NewProcessName returns a name for Options.Process.
+func NewProcessName() string { return "errand_" + newID() }
+
+// serving returns nil unless the node takes new work.
+func (q *Queue) serving() *node {
+	if q.stopping.Load() {
+		return nil
+	}
+	return q.node.Load()
+}
+
+// Crowded reports whether other nodes were serving at the last heartbeat.
+func (q *Queue) Crowded() bool { return q.crowded.Load() }
+
 // databaseClock is SQL for the database's own time in Unix milliseconds.
 func (q *Queue) databaseClock() string {
 	if q.Postgres {
@@ -30,97 +43,80 @@ func (q *Queue) databaseClock() string {
 }
 
 func (q *Queue) join(ctx context.Context) error {
-	self := &node{id: newID()}
-	if _, err := q.DB.ExecContext(ctx, `INSERT INTO nodes (id, seen_at) VALUES ($1, `+q.databaseClock()+`)`, self.id); err != nil {
+	self := &node{id: q.Process + "/" + newID()[:6]}
+	if _, err := q.Pulse.ExecContext(ctx, `INSERT INTO nodes (id, seen_at) VALUES ($1, `+q.databaseClock()+`)`, self.id); err != nil {
 		return err
 	}
-	self.ctx, self.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	self.ctx, self.cancel = context.WithCancel(q.life)
 	if former := q.node.Swap(self); former != nil {
 		former.cancel()
 	}
+	q.Logger.Info("joined as a node", "node", self.id)
 	return nil
 }
 
 // leave has the node rescued at once.
-func (q *Queue) leave(ctx context.Context, self *node) error {
-	_, err := q.DB.ExecContext(ctx, `UPDATE nodes SET seen_at = 0 WHERE id = $1`, self.id)
+func (q *Queue) leave(ctx context.Context) error {
+	_, err := q.Pulse.ExecContext(ctx, `UPDATE nodes SET seen_at = 0 WHERE id = $1`, q.node.Load().id)
 	return err
 }
 
-func (q *Queue) upkeep(ctx context.Context) {
+// keepBeating shows that the node is alive, and buries those that are not. It waits for no lane's
+// lock and for none of the busy connections, or a node that froze would take the others with it.
+func (q *Queue) keepBeating(ctx context.Context) {
+	log := troubleLog{Logger: q.Logger, message: "the node's heartbeat failed"}
 	steadySince, lastBeat := time.Now(), time.Now()
 	for sleep(ctx, upkeepInterval) {
-		err := q.WakeSleepers(ctx)
-		if q.Postgres && err == nil {
-			if err = q.beat(ctx); time.Since(lastBeat) > gracePeriod {
-				steadySince = time.Now()
-			}
-			if err == nil {
-				lastBeat = time.Now()
-			}
-			if err == nil && time.Since(steadySince) > gracePeriod {
-				err = q.rescue(ctx, false)
-			}
+		beatCtx, cancel := context.WithTimeout(ctx, deadAfter)
+		err := q.beat(beatCtx)
+		if time.Since(lastBeat) > gracePeriod {
+			steadySince = time.Now()
 		}
-		if err != nil && ctx.Err() == nil {
-			q.Logger.Warn("queue upkeep failed", "error", err)
+		if err == nil {
+			lastBeat = time.Now()
+			err = q.bury(beatCtx, time.Since(steadySince) > gracePeriod)
 		}
+		cancel()
+		log.note(ctx, err)
 	}
 }
 
-// beat shows that the node is alive. One that was taken for dead drops its work and joins anew.
+// beat has a node that was taken for dead drop its work and join anew.
 func (q *Queue) beat(ctx context.Context) error {
-	alive, err := touched(q.DB.ExecContext(ctx, `UPDATE nodes SET seen_at = `+q.databaseClock()+` WHERE id = $1`, q.node.Load().id))
-	if err != nil || alive {
+	var alive, others bool
+	err := q.Pulse.QueryRowContext(ctx, `
+		WITH beat AS (UPDATE nodes SET seen_at = `+q.databaseClock()+` WHERE id = $1 RETURNING id)
+		SELECT EXISTS (SELECT FROM beat), EXISTS (SELECT FROM nodes WHERE id <> $1)`, q.node.Load().id).Scan(&alive, &others)
+	if err != nil {
 		return err
+	}
+	if q.crowded.Store(others); alive {
+		return nil
 	}
 	q.Logger.Warn("the other nodes took this one for dead; it joins again")
 	return q.join(ctx)
 }
 
-// rescue frees the lanes and duties of dead nodes; with alone, every other node is dead.
-func (q *Queue) rescue(ctx context.Context, alone bool) error {
-	return q.transact(ctx, func(tx *sql.Tx) ([]Wake, error) {
-		buried, err := touched(tx.ExecContext(ctx, `DELETE FROM nodes WHERE id <> $1 AND ($2 OR seen_at < `+q.databaseClock()+` - $3)`,
-			q.node.Load().id, alone, deadAfter.Milliseconds()))
-		if err != nil {
-			return nil, err
-		}
-		freed, err := touched(tx.ExecContext(ctx,
-			`UPDATE lanes SET node = '', hold = '', rescued = TRUE WHERE node <> '' AND node NOT IN (SELECT id FROM nodes)`))
-		if err != nil || !buried && !freed {
-			return nil, err
-		}
-		// River may have handed any waiting lane to a dead node, and waking one twice does no harm.
-		return scanLanes(tx.QueryContext(ctx, `SELECT kind, key FROM lanes WHERE node = '' AND wake_at IS NULL`))
-	})
-}
-
-// Alone runs duty on one node at a time, until ctx ends or duty returns of its own accord.
-// When that node dies, another that is waiting here takes over.
-func (q *Queue) Alone(ctx context.Context, name string, duty func(context.Context) error) error {
-	for {
-		if self := q.node.Load(); self != nil && q.takeDuty(ctx, name, self) {
-			dutyCtx, cancel := context.WithCancel(ctx)
-			stop := context.AfterFunc(self.ctx, cancel)
-			err := duty(dutyCtx)
-			stop()
-			cancel()
-			if self.ctx.Err() == nil {
-				// If this fails, the duty is freed with the node.
-				_, _ = q.DB.ExecContext(self.ctx, `DELETE FROM duties WHERE name = $1 AND node = $2`, name, self.id)
-				return err
-			}
-		}
-		if !sleep(ctx, upkeepInterval) {
-			return nil
+// bury removes the nodes that have left and, with silentToo, those that fell silent before this
+// one's last beat. It ends their open transactions, which would otherwise time out one after another.
+func (q *Queue) bury(ctx context.Context, silentToo bool) error {
+	if !q.Crowded() {
+		return nil
+	}
+	var buried, ended int
+	err := q.Pulse.QueryRowContext(ctx, `
+		WITH dead AS (
+			DELETE FROM nodes WHERE seen_at = 0 OR $2 AND seen_at < (SELECT seen_at FROM nodes WHERE id = $1) - $3
+			RETURNING id, seen_at)
+		SELECT (SELECT count(*) FROM dead), (
+			SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity JOIN dead ON application_name = split_part(id, '/', 1)
+			WHERE seen_at > 0 AND xact_start IS NOT NULL AND usename = current_user AND application_name <> $4)`,
+		q.node.Load().id, silentToo, deadAfter.Milliseconds(), q.Process).Scan(&buried, &ended)
+	if buried > 0 {
+		select {
+		case q.bereaved <- struct{}{}:
+		default:
 		}
 	}
-}
-
-func (q *Queue) takeDuty(ctx context.Context, name string, self *node) bool {
-	taken, err := touched(q.DB.ExecContext(ctx, `
-		INSERT INTO duties (name, node) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET node = excluded.node WHERE duties.node = excluded.node`, name, self.id))
-	return err == nil && taken
+	return err
 }

@@ -43,19 +43,30 @@ type Handler func(ctx context.Context, work Work) (again time.Time, err error)
 // Options connect a queue to its database.
 type Options struct {
 	DB, Reader *sql.DB
-	Postgres   bool
-	Now        func() time.Time
-	Logger     *slog.Logger
+	// Pulse has connections that no transaction ties up, for heartbeats.
+	Pulse *sql.DB
+	// Process is the application name of this process's sessions on PostgreSQL.
+	Process  string
+	Postgres bool
+	Now      func() time.Time
+	Logger   *slog.Logger
 }
 
 // Queue wakes lanes and, once started, drains them.
 type Queue struct {
 	Options
-	driver  *localDriver
-	kinds   map[Kind]*capacity
-	client  func() (*river.Client[*sql.Tx], error)
-	node    atomic.Pointer[node] // nil unless serving
-	stopped func()               // ends the upkeep goroutine and waits for it
+	driver *localDriver
+	kinds  map[Kind]*capacity
+	client func() (*river.Client[*sql.Tx], error)
+
+	node     atomic.Pointer[node] // nil until Start
+	life     context.Context      // of all this process's nodes
+	crowded  atomic.Bool
+	stopping atomic.Bool
+	bereaved chan struct{} // a node was buried
+
+	interrupt, endUpkeep, endBeats context.CancelFunc
+	routines                       sync.WaitGroup
 
 	mu       sync.Mutex // orders new drains against Stop
 	draining sync.WaitGroup
@@ -69,7 +80,7 @@ type capacity struct {
 
 // New makes a queue that can wake lanes for a serving process to drain.
 func New(options Options) *Queue {
-	q := &Queue{Options: options, driver: newLocalDriver(options), kinds: map[Kind]*capacity{}}
+	q := &Queue{Options: options, driver: newLocalDriver(options), kinds: map[Kind]*capacity{}, bereaved: make(chan struct{}, 1)}
 	q.client = sync.OnceValues(q.newClient)
 	return q
 }
@@ -86,42 +97,50 @@ func (q *Queue) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// On SQLite the caller holds the file's lock, so every other node is dead.
+	if _, err := q.DB.ExecContext(ctx, `DELETE FROM nodes WHERE $1 OR seen_at = 0`, !q.Postgres); err != nil {
+		return err
+	}
+	q.life, q.interrupt = context.WithCancel(ctx)
 	if err := q.join(ctx); err != nil {
 		return err
+	}
+	upkeepCtx, endUpkeep := context.WithCancel(ctx)
+	beatCtx, endBeats := context.WithCancel(ctx)
+	q.endUpkeep, q.endBeats = endUpkeep, endBeats
+	if q.Postgres {
+		if err := q.beat(ctx); err != nil {
+			return err
+		}
+		q.routines.Go(func() { q.keepBeating(beatCtx) })
 	}
 	if err := client.Start(ctx); err != nil {
 		return err
 	}
-	// On SQLite the caller holds the file's lock, so every other node is dead.
-	if err := q.rescue(ctx, !q.Postgres); err != nil {
-		return err
-	}
-	upkeepCtx, cancel := context.WithCancel(ctx)
-	var upkeep sync.WaitGroup
-	upkeep.Go(func() { q.upkeep(upkeepCtx) })
-	q.stopped = func() { cancel(); upkeep.Wait() }
-	return nil
+	q.routines.Go(func() { q.upkeep(upkeepCtx) })
+	return q.rescue(ctx)
 }
 
 // Stop takes no more lanes, lets those in hand finish until ctx ends, and leaves the rest to other nodes.
 func (q *Queue) Stop(ctx context.Context) error {
-	if q.stopped == nil {
+	q.mu.Lock()
+	stopped := q.stopping.Swap(true)
+	q.mu.Unlock()
+	if stopped || q.node.Load() == nil {
 		return nil
 	}
-	q.stopped()
-	q.mu.Lock()
-	self := q.node.Swap(nil)
-	q.mu.Unlock()
-	interrupt := context.AfterFunc(ctx, self.cancel)
-	defer interrupt()
+	q.endUpkeep()
+	defer context.AfterFunc(ctx, q.interrupt)()
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	client, _ := q.client()
 	err := client.StopAndCancel(ctx)
 	q.draining.Wait()
-	self.cancel()
-	return errors.Join(err, q.leave(ctx, self))
+	q.interrupt()
+	q.endBeats() // only now, or the others would take the work in hand for a dead node's
+	q.routines.Wait()
+	return errors.Join(err, q.leave(ctx))
 }
 
 // Idle reports whether every lane is either gone or asleep until a later time.
@@ -133,15 +152,31 @@ func (q *Queue) Idle(ctx context.Context) (bool, error) {
 
 // Insist calls try until it succeeds, the lane is lost, or ctx ends.
 func Insist(ctx context.Context, log *slog.Logger, try func() error) error {
+	trouble := troubleLog{Logger: log, message: "the database refused a write; trying again"}
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		err := try()
 		if err == nil || errors.Is(err, ErrLost) || ctx.Err() != nil {
 			return err
 		}
-		log.Warn("the database refused a write; trying again", "error", err)
+		trouble.note(ctx, err)
 		if !sleep(ctx, pause) {
 			return err
 		}
+	}
+}
+
+// troubleLog warns of each error once, however long it lasts.
+type troubleLog struct {
+	*slog.Logger
+	message, last string
+}
+
+func (l *troubleLog) note(ctx context.Context, err error) {
+	if err == nil {
+		l.last = ""
+	} else if ctx.Err() == nil && err.Error() != l.last {
+		l.last = err.Error()
+		l.Warn(l.message, "error", err)
 	}
 }
 

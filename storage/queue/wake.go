@@ -39,8 +39,11 @@ func (q *Queue) Commit(ctx context.Context, tx *sql.Tx, wakes []Wake) error {
 	// A commit that reports an error may have happened all the same, so the lanes start either way.
 	err = tx.Commit()
 	for _, held := range taken {
-		held.confirmed = err == nil
-		go q.drain(held)
+		if held.confirmed = err == nil; held.confirmed {
+			go q.drain(held)
+		} else {
+			go q.drainInDoubt(held)
+		}
 	}
 	q.driver.announce(waiting)
 	return err
@@ -85,9 +88,14 @@ func (q *Queue) record(ctx context.Context, tx *sql.Tx, wakes []Wake) (taken []*
 	return taken, waiting, err
 }
 
+// querier is a transaction or a pool.
+type querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
 // wakeNow gives the lane to offer unless it is held, and returns whose hold it has then.
 // A holder sees the new version when it tries to let go, and looks again.
-func wakeNow(ctx context.Context, tx *sql.Tx, lane Lane, offer *lease) (hold string, err error) {
+func wakeNow(ctx context.Context, tx querier, lane Lane, offer *lease) (hold string, err error) {
 	if offer == nil {
 		offer = &lease{node: &node{}}
 	}
