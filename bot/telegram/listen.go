@@ -27,7 +27,8 @@ const (
 	longestPause   = 3 * time.Second
 )
 
-// Listen polls for updates until ctx ends, and then returns nil. Its only error is ErrBadToken.
+// Listen polls for updates, or keeps the webhook set, until ctx ends, and then returns nil.
+// Its only errors are ErrBadToken and ErrBadWebhook.
 // The library's own poller is no use here, as it confirms updates before they are stored.
 func (a *Adapter) Listen(ctx context.Context, host chat.Host) error {
 	ctx, stop := context.WithCancel(ctx)
@@ -43,19 +44,23 @@ func (a *Adapter) Listen(ctx context.Context, host chat.Host) error {
 		chores.Go(func() { _ = a.persist(ctx, "set the command menu", func() error { return a.setMenu(ctx) }) })
 	}
 	if err == nil {
-		a.listening.Store(true)
-		defer a.listening.Store(false)
 		chores.Go(func() { a.followSelf(ctx) })
+	}
+	if err == nil && a.webhookURL != "" {
+		err = a.keepWebhook(ctx)
 	}
 	p := poller{Adapter: a, host: host}
 	for err == nil {
 		err = a.persist(ctx, "receive updates", func() error { return p.poll(ctx) })
 	}
-	if errors.Is(err, ErrBadToken) {
+	if lasting(err) {
 		return err
 	}
 	return nil
 }
+
+// lasting reports whether waiting cannot mend an error.
+func lasting(err error) bool { return errors.Is(err, ErrBadToken) || errors.Is(err, ErrBadWebhook) }
 
 // followSelf notices changes made in BotFather, such as Threaded Mode, of which no update tells.
 func (a *Adapter) followSelf(ctx context.Context) {
@@ -64,7 +69,7 @@ func (a *Adapter) followSelf(ctx context.Context) {
 	}
 }
 
-// persist repeats step until it succeeds, the token is refused or ctx ends.
+// persist repeats step until it succeeds, its error is lasting or ctx ends.
 // It logs each cause once, however long the outage.
 func (a *Adapter) persist(ctx context.Context, task string, step func() error) error {
 	logged := ""
@@ -79,7 +84,7 @@ func (a *Adapter) persist(ctx context.Context, task string, step func() error) e
 			}
 			return nil
 		}
-		if err = a.listenError(err); errors.Is(err, ErrBadToken) {
+		if err = a.listenError(err); lasting(err) {
 			return err
 		}
 		if err.Error() != logged {
@@ -127,26 +132,35 @@ func (p *poller) poll(ctx context.Context) error {
 		return err
 	}
 	p.offset = 0
-
-	var events []chat.Event
-	var next int64
+	if err := p.accept(ctx, p.host, updates...); err != nil {
+		return err
+	}
 	for _, raw := range updates {
-		id := gjson.GetBytes(raw, "update_id").Int()
-		next = max(next, id+1)
-		event, err := translate(p.self.Load(), raw)
+		p.offset = max(p.offset, updateID(raw)+1)
+	}
+	return nil
+}
+
+func updateID(raw json.RawMessage) int64 { return gjson.GetBytes(raw, "update_id").Int() }
+
+// accept has updates stored, under the same keys whichever way they came. The bot must know itself.
+func (a *Adapter) accept(ctx context.Context, host chat.Host, updates ...json.RawMessage) error {
+	var events []chat.Event
+	for _, raw := range updates {
+		event, err := translate(a.self.Load(), raw)
 		if err != nil {
-			p.log.Warn("skipping a Telegram update that cannot be decoded", "update", id)
+			a.log.Warn("skipping a Telegram update that cannot be decoded", "update", updateID(raw))
 		} else if event.Kind != "" {
-			event.Key = fmt.Sprintf("%d:%d", p.api.ID(), id)
+			event.Key = fmt.Sprintf("%d:%d", a.api.ID(), updateID(raw))
 			events = append(events, event)
 		}
 	}
-	if len(events) > 0 {
-		if err := p.host.Accept(ctx, events...); err != nil {
-			return &chat.Failure{Kind: chat.Unavailable, Reason: "storing updates: " + err.Error()}
-		}
+	if len(events) == 0 {
+		return nil
 	}
-	p.offset = next
+	if err := host.Accept(ctx, events...); err != nil {
+		return &chat.Failure{Kind: chat.Unavailable, Reason: "storing updates: " + err.Error()}
+	}
 	return nil
 }
 

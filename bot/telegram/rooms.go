@@ -54,7 +54,7 @@ func canPost(member models.ChatMember, in *models.ChatFullInfo) bool {
 
 // MakeTopic makes a topic. It returns no id and no error where topics are off or the bot may not make one.
 func (a *Adapter) MakeTopic(ctx context.Context, chatID, name string) (thread string, err error) {
-	if self := a.self.Load(); a.listening.Load() && !self.HasTopicsEnabled && !isRoom(chatID) {
+	if self := a.freshSelf(ctx); self != nil && !self.HasTopicsEnabled && !isRoom(chatID) {
 		return "", nil
 	}
 	name = cmp.Or(shorten(strings.Join(strings.Fields(name), " "), longestTopicName), "…")

@@ -38,8 +38,11 @@ type Config struct {
 	// ChatRate is the most messages a second in any one chat. Zero is Telegram's limits,
 	// one a second in a private chat and twenty a minute in a group.
 	ChatRate int
-	Commands []Command // the menu
-	Logger   *slog.Logger
+	// WebhookURL is where Telegram reaches Handler. Without it, Listen polls.
+	WebhookURL string
+	Cluster    pace.Cluster // shares the rate limits with other nodes; may be nil
+	Commands   []Command    // the menu
+	Logger     *slog.Logger
 }
 
 // Command is an entry of the bot's menu. Its name has no slash.
@@ -53,14 +56,17 @@ type Adapter struct {
 	pacer    *pace.Pacer
 	commands []Command
 	log      *slog.Logger
+
+	webhookURL, webhookSecret string
+
 	// pollDeadline is when a poll that Telegram should have ended is given up.
 	pollDeadline time.Duration
 	// selfAge is how often the bot's own settings are asked for again.
 	selfAge time.Duration
 
 	self atomic.Pointer[models.User] // nil until getMe has answered
-	// listening says that self is being kept fresh.
-	listening atomic.Bool
+	// selfAt is when it last did, in Unix nanoseconds.
+	selfAt atomic.Int64
 }
 
 var _ interface {
@@ -89,14 +95,16 @@ func New(config Config) (*Adapter, error) {
 		return nil, err
 	}
 	return &Adapter{
-		api:          api,
-		client:       client,
-		baseURL:      apiURL + "/bot" + token,
-		pacer:        newPacer(cmp.Or(config.SendRate, defaultSendRate), config.ChatRate),
-		commands:     config.Commands,
-		log:          cmp.Or(config.Logger, slog.Default()),
-		pollDeadline: pollWait + 10*time.Second,
-		selfAge:      time.Minute,
+		api:           api,
+		client:        client,
+		baseURL:       apiURL + "/bot" + token,
+		pacer:         newPacer(cmp.Or(config.SendRate, defaultSendRate), config.ChatRate).Across(config.Cluster, "telegram"),
+		webhookURL:    strings.TrimSpace(config.WebhookURL),
+		webhookSecret: webhookSecret(token),
+		commands:      config.Commands,
+		log:           cmp.Or(config.Logger, slog.Default()),
+		pollDeadline:  pollWait + 10*time.Second,
+		selfAge:       time.Minute,
 	}, nil
 }
 
@@ -158,14 +166,25 @@ func (a *Adapter) identify(ctx context.Context) error {
 	self, err := a.api.GetMe(ctx)
 	if err == nil {
 		a.self.Store(self)
+		a.selfAt.Store(time.Now().UnixNano())
 	}
 	return err
 }
 
-// listenError is failure, except that a refused token is not worth waiting out.
+// freshSelf asks again on a node that does not listen, and so does not keep self fresh. It returns nil if that fails.
+func (a *Adapter) freshSelf(ctx context.Context) *models.User {
+	if time.Since(time.Unix(0, a.selfAt.Load())) >= 2*a.selfAge && a.identify(ctx) != nil {
+		return nil
+	}
+	return a.self.Load()
+}
+
+// listenError is failure, except that a refused token or webhook is not worth waiting out.
 func (a *Adapter) listenError(err error) error {
 	if refused := refusalIn(err); refused.Code == http.StatusUnauthorized {
 		return ErrBadToken
+	} else if errors.Is(err, ErrBadWebhook) {
+		return err
 	}
 	return a.failure(err)
 }

@@ -168,6 +168,7 @@ func TestThreadedModeIsNoticedWithoutARestart(t *testing.T) {
 
 func TestMakeTopic(t *testing.T) {
 	server, a := setUp(t)
+	a.selfAge = 0
 	noTopic := func(chatID string) {
 		t.Helper()
 		thread, err := a.MakeTopic(t.Context(), chatID, "Digest")

@@ -24,8 +24,8 @@ const identifyTimeout = 3 * time.Second
 // frontEnds keeps the chat platforms connected as the settings name them.
 type frontEnds struct {
 	*service
-	lines        []*line
-	slackHandler atomic.Pointer[http.Handler]
+	lines                         []*line
+	telegramHandler, slackHandler swappable
 }
 
 // adapter is a platform that can try its token.
@@ -56,15 +56,21 @@ func newFrontEnds(s *service) *frontEnds {
 }
 
 func (f *frontEnds) dialTelegram(settings *configs.Settings) (adapter, error) {
+	f.telegramHandler.Store(nil)
 	s := settings.Telegram
 	if s.Token == "" {
 		return nil, nil
 	}
-	config := telegram.Config{Token: s.Token, APIURL: s.APIURL, SendRate: s.SendRate, Commands: telegramMenu(), Logger: f.log}
+	config := telegram.Config{Token: s.Token, APIURL: s.APIURL, SendRate: s.SendRate, WebhookURL: s.WebhookURL,
+		Cluster: f.store, Commands: telegramMenu(), Logger: f.log}
 	if f.unpaced {
 		config.SendRate, config.ChatRate = 1e6, 1e6
 	}
-	return telegram.New(config)
+	made, err := telegram.New(config)
+	if err == nil {
+		f.telegramHandler.Store(new(made.Handler(f.bot.Host(made))))
+	}
+	return made, err
 }
 
 func (f *frontEnds) dialSlack(settings *configs.Settings) (adapter, error) {
@@ -73,7 +79,7 @@ func (f *frontEnds) dialSlack(settings *configs.Settings) (adapter, error) {
 	if s.BotToken == "" {
 		return nil, nil
 	}
-	config := slack.Config{BotToken: s.BotToken, AppToken: s.AppToken, SigningSecret: s.SigningSecret, APIURL: s.APIURL, Logger: f.log}
+	config := slack.Config{BotToken: s.BotToken, AppToken: s.AppToken, SigningSecret: s.SigningSecret, APIURL: s.APIURL, Cluster: f.store, Logger: f.log}
 	if f.unpaced {
 		config.ChannelRate = -1
 	}
@@ -156,7 +162,8 @@ func (f *frontEnds) listen(ctx context.Context) {
 	}
 }
 
-// listenOn has one node at a time poll Telegram. Slack shares its events among all who are connected.
+// listenOn has one node at a time poll Telegram, or keep its webhook set.
+// Slack shares its events among all who are connected.
 func (f *frontEnds) listenOn(ctx context.Context, l *line) {
 	ctx, cancel := context.WithCancel(ctx)
 	platform, done := l.adapter, make(chan struct{})
@@ -186,9 +193,11 @@ func (f *frontEnds) stateOf(platform string) web.PlatformState {
 	return web.PlatformState{}
 }
 
-// ServeHTTP serves Slack's HTTP mode.
-func (f *frontEnds) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if handler := f.slackHandler.Load(); handler != nil {
+// swappable serves a platform's requests through whichever adapter is connected now.
+type swappable struct{ atomic.Pointer[http.Handler] }
+
+func (s *swappable) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if handler := s.Load(); handler != nil {
 		(*handler).ServeHTTP(w, r)
 		return
 	}

@@ -23,7 +23,11 @@ func (s *Server) call(method string, r *http.Request) (result any, refused *Faul
 		if r.FormValue("drop_pending_updates") == "true" {
 			s.pending = nil
 		}
-		s.webhook, result = false, true
+		s.webhook, result = nil, true
+	case "setWebhook":
+		result, refused = true, s.setWebhook(r)
+	case "getWebhookInfo":
+		result = s.webhookInfo()
 	case "setMyCommands":
 		result, refused = true, s.setMenu(r)
 	case "getChat":

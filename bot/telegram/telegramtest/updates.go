@@ -17,7 +17,7 @@ type inbox struct {
 	allowed    []string // the kinds of update that the bot last asked for; empty is all
 	polls      int      // only the latest is served
 	expired    int      // the polls up to this one have waited their time
-	webhook    bool
+	webhook    *webhook
 }
 
 type update struct {
@@ -51,7 +51,7 @@ func (s *Server) RestartUpdateIDs() {
 // SetWebhook leaves a webhook behind, which makes polls fail until the bot deletes it.
 func (s *Server) SetWebhook() {
 	defer s.change()()
-	s.webhook = true
+	s.webhook = &webhook{url: "https://elsewhere.invalid/"}
 }
 
 func (s *Server) push(kind string, body any) {
@@ -99,7 +99,7 @@ func (s *Server) beginPoll(r *http.Request) int {
 func (s *Server) batch(poll int) (batch []object, changed <-chan struct{}, refused *Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.webhook {
+	if s.webhook != nil {
 		return nil, nil, refuse(http.StatusConflict, "can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
 	}
 	if poll != s.polls {
