@@ -1,0 +1,49 @@
+//go:build linux
+
+package faults
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+// smallDisk is a file system of the test's own, in memory, which it can fill.
+type smallDisk struct {
+	t       *testing.T
+	ballast string
+}
+
+// mountSmallDisk returns nil if the test may not mount, as when it is not root.
+func mountSmallDisk(t *testing.T, at string) *smallDisk {
+	if err := unix.Mount("tmpfs", at, "tmpfs", 0, "size=256m,mode=0700"); err != nil {
+		return nil
+	}
+	t.Cleanup(func() { require.NoError(t, unix.Unmount(at, unix.MNT_DETACH)) })
+	return &smallDisk{t: t, ballast: filepath.Join(at, "ballast")}
+}
+
+func (d *smallDisk) fill() {
+	file, err := os.Create(d.ballast)
+	require.NoError(d.t, err)
+	defer file.Close()
+	block := make([]byte, 1<<20)
+	for i := 0; i <= 256 && err == nil; i++ {
+		_, err = file.Write(block)
+	}
+	require.ErrorIs(d.t, err, syscall.ENOSPC)
+}
+
+func (d *smallDisk) free() { require.NoError(d.t, os.Remove(d.ballast)) }
+
+// limitFiles makes every write of the node's to a file fail, as a spent quota does, until it calls lift.
+func (n *node) limitFiles() (lift func()) {
+	var before unix.Rlimit
+	require.NoError(n.w.t, unix.Prlimit(n.process.Pid, unix.RLIMIT_FSIZE, nil, &before))
+	require.NoError(n.w.t, unix.Prlimit(n.process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Max: before.Max}, nil))
+	return func() { require.NoError(n.w.t, unix.Prlimit(n.process.Pid, unix.RLIMIT_FSIZE, &before, nil)) }
+}
