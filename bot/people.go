@@ -147,11 +147,13 @@ func (t *turn) role(ctx context.Context, text string) error {
 	if !t.caller.Admin() {
 		return scheduler.ErrAdminsOnly
 	}
-	typed, role := cutWord(text)
-	if role == "" {
+	// Slack writes a mention as "@name (slack:U2)", so the account is the last word but one.
+	words := strings.Fields(text)
+	if len(words) < 2 {
 		return errUsage
 	}
-	if typed = strings.Trim(typed, "<@>"); !strings.Contains(typed, ":") {
+	typed, role := strings.Trim(words[len(words)-2], "<@>()"), words[len(words)-1]
+	if !strings.Contains(typed, ":") {
 		typed = scheduler.Address(t.in.Platform, typed)
 	}
 	account, err := configs.ParseAccount(typed)

@@ -22,7 +22,7 @@ const (
 func (s *Service) KeepTime(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for {
+	for failing := false; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -30,9 +30,10 @@ func (s *Service) KeepTime(ctx context.Context) {
 		case <-timer.C:
 		}
 		nap, err := s.Tick(ctx)
-		if err != nil && ctx.Err() == nil {
-			s.Logger.Error("the clock could not start due jobs", "error", err)
+		if err != nil && !failing && ctx.Err() == nil {
+			s.Logger.Error("the clock cannot start due jobs, and keeps trying", "error", err)
 		}
+		failing = err != nil
 		timer.Reset(nap)
 	}
 }

@@ -47,7 +47,9 @@ func opensDraft(repository string) llmtest.Answer {
 	return calls("tracker_open_draft", `{"repository": %q, "title": "Fix <b> & more"}`, repository)
 }
 
-func merges() llmtest.Answer { return calls("tracker_merge", `{"repository": "acme/site", "number": 8}`) }
+func merges() llmtest.Answer {
+	return calls("tracker_merge", `{"repository": "acme/site", "number": 8}`)
+}
 
 func TestWriteWaitsForApprovalAcrossARestartAndHappensOnce(t *testing.T) {
 	w := newWorld(t).start()

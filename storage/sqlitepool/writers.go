@@ -95,14 +95,17 @@ func (w *writer) begin() (err error) {
 var errRolledBack = errors.New("rolled back")
 
 // end gives up the turn. With keep, it returns once the transaction is on disk, or is lost.
-func (w *writer) end(keep bool) error {
+// The others in a batch that SQLite has rolled back are told the cause.
+func (w *writer) end(keep bool, cause error) error {
 	joined := w.batch
 	var err error
 	switch first := joined.members == 0; {
 	case first && !keep:
 		err = errRolledBack
 	case !keep:
-		err = w.exec("ROLLBACK TO member; RELEASE member")
+		if err = w.exec("ROLLBACK TO member; RELEASE member"); err != nil {
+			err = errors.Join(cause, err)
+		}
 	case !first:
 		err = w.exec("RELEASE member")
 	}
@@ -150,12 +153,12 @@ func (c *writerConn) Begin() (driver.Tx, error) {
 
 func (c *writerConn) Commit() error {
 	c.inTx = false
-	return errors.Join(c.failed, c.writer.end(c.failed == nil))
+	return errors.Join(c.failed, c.writer.end(c.failed == nil, c.failed))
 }
 
 func (c *writerConn) Rollback() error {
 	c.inTx = false
-	return c.writer.end(false)
+	return c.writer.end(false, c.failed)
 }
 
 // enter prepares for one statement, and returns what to call with its outcome.
