@@ -17,17 +17,11 @@ var errNoAnswer = errors.New("the body holds no answer")
 
 func (m *model) completeChat(ctx context.Context, client *openai.Client, exchange *exchange, request Request) (Response, error) {
 	exchange.mend = quoteArguments
-	chat := m.chatRequest(request, exchange.splice)
-	if m.capsCompletion() {
-		chat.MaxCompletionTokens = exchange.answerTokens
-	} else {
-		chat.MaxTokens = exchange.answerTokens
-	}
-	answer, err := client.CreateChatCompletion(ctx, chat)
-	if failure, ok := errors.AsType[*Error](err); ok && chat.MaxTokens > 0 && failure.Kind == Rejected && strings.Contains(failure.Reason, "max_completion_tokens") {
+	chat, newName := m.chatRequest(request, exchange.splice), m.capsCompletion()
+	answer, err := client.CreateChatCompletion(ctx, capped(chat, exchange.answerTokens, newName))
+	if failure, ok := errors.AsType[*Error](err); ok && !newName && failure.Kind == Rejected && strings.Contains(failure.Reason, "max_completion_tokens") {
 		m.provider.completionCapped.Store(m.name, true)
-		chat.MaxTokens, chat.MaxCompletionTokens = 0, chat.MaxTokens
-		answer, err = client.CreateChatCompletion(ctx, chat)
+		answer, err = client.CreateChatCompletion(ctx, capped(chat, exchange.answerTokens, true))
 	}
 	if err != nil {
 		return Response{}, err
@@ -44,6 +38,15 @@ func (m *model) completeChat(ctx context.Context, client *openai.Client, exchang
 		Usage:     exchange.usage(),
 		Truncated: choice.FinishReason == openai.FinishReasonLength,
 	}, nil
+}
+
+func capped(chat openai.ChatCompletionRequest, tokens int, newName bool) openai.ChatCompletionRequest {
+	if newName {
+		chat.MaxCompletionTokens = tokens
+	} else {
+		chat.MaxTokens = tokens //nolint:staticcheck // the only cap that Ollama reads
+	}
+	return chat
 }
 
 // reasoningModels are OpenAI's models that refuse max_tokens.

@@ -28,6 +28,7 @@ const (
 type Error struct {
 	Kind       ErrorKind
 	Reason     string        // short, for people, free of the key and of HTML
+	Detail     string        // the part of Reason that says more than Kind does, if there is one
 	RetryAfter time.Duration // how long the provider asked to be left alone, if it did
 
 	overloaded bool // fewer requests at once would help
@@ -67,14 +68,15 @@ func (p *Provider) failureIn(response *http.Response, body []byte) *Error {
 	if kind == Rejected && response.StatusCode == http.StatusOK {
 		kind, reason = Unavailable, "the model provider failed"
 	}
+	var details []string
 	if status != http.StatusOK {
-		reason += fmt.Sprintf(" (HTTP %d)", status)
+		reason, details = reason+fmt.Sprintf(" (HTTP %d)", status), append(details, fmt.Sprint("HTTP ", status))
 	}
-	if detail := p.presentable(message); detail != "" {
-		reason += ": " + detail
+	if said := p.presentable(message); said != "" {
+		reason, details = reason+": "+said, append(details, said)
 	}
 	return &Error{
-		Kind: kind, Reason: reason, RetryAfter: retryAfter(response.Header),
+		Kind: kind, Reason: reason, Detail: strings.Join(details, ": "), RetryAfter: retryAfter(response.Header),
 		overloaded: kind == Unavailable && status == http.StatusTooManyRequests,
 	}
 }

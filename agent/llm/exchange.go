@@ -114,7 +114,8 @@ func (e *exchange) explain(ctx context.Context, err error) *Error {
 	case !e.sent:
 		return &Error{Kind: Rejected, Reason: "the request cannot be sent to this model: " + e.provider.presentable(err.Error())}
 	case e.answer == nil:
-		return &Error{Kind: Unavailable, Reason: "the model provider cannot be reached: " + e.provider.presentable(err.Error())}
+		cause := e.provider.presentable(err.Error())
+		return &Error{Kind: Unavailable, Reason: "the model provider cannot be reached: " + cause, Detail: cause}
 	default:
 		return &Error{Kind: Unavailable, Reason: "the model provider sent something other than a model's answer"}
 	}

@@ -1,7 +1,9 @@
 package models
 
 import (
+	"cmp"
 	"errors"
+	"strings"
 
 	"errand/agent"
 	"errand/agent/llm"
@@ -31,7 +33,7 @@ func Explain(err error, ownModel bool) error {
 }
 
 func explainProvider(fault *llm.Error, ownModel bool) *scheduler.Failure {
-	switch detail := " (" + fault.Reason + ")."; fault.Kind {
+	switch detail := " (" + cmp.Or(fault.Detail, fault.Reason) + ")."; fault.Kind {
 	case llm.Unavailable:
 		return &scheduler.Failure{Shared: true, Temporary: true, RetryAfter: fault.RetryAfter, Reason: "The model provider is not answering" + detail}
 	case llm.Quota:
@@ -41,6 +43,6 @@ func explainProvider(fault *llm.Error, ownModel bool) *scheduler.Failure {
 	case llm.UnknownModel:
 		return &scheduler.Failure{Shared: !ownModel, Refusal: true, Reason: "The provider has no such model" + detail, Remedy: "Choose another model."}
 	default:
-		return &scheduler.Failure{Reason: "The model provider refused the request" + detail}
+		return &scheduler.Failure{Reason: strings.ToUpper(fault.Reason[:1]) + strings.TrimSuffix(fault.Reason[1:], ".") + "."}
 	}
 }

@@ -107,3 +107,15 @@ func TestRunWhoseBudgetIsAllHeldBlamesTheProvider(t *testing.T) {
 	assert.Contains(t, failure.Reason, "not answering")
 	assert.True(t, failure.Shared && !failure.Refusal)
 }
+
+func TestProvidersFaultIsSaidOnce(t *testing.T) {
+	f := newFixture(t, nil)
+	for status, want := range map[int]string{
+		400: "The model provider refused the request (HTTP 400): scripted failure.",
+		401: "The model provider refused the key (HTTP 401: scripted failure).",
+		500: "The model provider is not answering (HTTP 500: scripted failure).",
+	} {
+		f.always(llmtest.Answer{Status: status})
+		assert.Equal(t, want, f.failure(f.ask(run(1))).Reason)
+	}
+}

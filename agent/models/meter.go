@@ -55,11 +55,10 @@ func (r *meter) Admit(ctx context.Context) (answer int, err error) {
 			r.models.offerRoom() // the next in line may fit too, or be refused too
 			return answer, err
 		}
-		daily, _, err := r.models.dayBudgets(ctx, r.payer.PersonID)
-		if err != nil {
+		if budgets, err = r.models.BudgetsToday(ctx, r.payer.PersonID); err != nil {
 			return 0, err
 		}
-		budgets = append(daily, own)
+		budgets = append(budgets, own)
 	}
 }
 

@@ -55,6 +55,11 @@ func (u usageRow) Money() string          { return models.FormatMoney(u.Cost) }
 func (u usageRow) Count(n int64) string   { return humanize.Comma(n) }
 func (u usageRow) size(byCost bool) int64 { return measure(u.Amount(), byCost) }
 
+// MoneyInColumn has a fixed number of decimals, so that a table's figures line up.
+func (u usageRow) MoneyInColumn() string {
+	return humanize.FormatFloat("#,###.####", float64(u.Cost)/float64(storage.MoneyUnit))
+}
+
 func measure(amount storage.Amount, byCost bool) int64 {
 	if byCost {
 		return int64(amount.Cost)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
 
 	"errand/agent/llm"
 )
@@ -15,7 +16,7 @@ func readChat(_ http.Header, body []byte) (Request, error) {
 	if err := json.Unmarshal(body, &chat); err != nil {
 		return Request{}, err
 	}
-	request := Request{Model: chat.Model, Cap: max(chat.MaxTokens, chat.MaxCompletionTokens), reasoning: map[string]string{}}
+	request := Request{Model: chat.Model, Cap: max(int(gjson.GetBytes(body, "max_tokens").Int()), chat.MaxCompletionTokens), reasoning: map[string]string{}}
 	for _, received := range chat.Messages {
 		message := llm.Message{Role: llm.Role(received.Role), Text: received.Content, CallID: received.ToolCallID}
 		for _, call := range received.ToolCalls {
