@@ -231,8 +231,9 @@ func TestModelMarkupReachesNoChat(t *testing.T) {
 }
 
 func TestLongTalkWithARestartInMidTurnStaysPairedAndBounded(t *testing.T) {
-	w := newWorld(t).start()
-	w.model.Answer(func(request llmtest.Request) llmtest.Answer {
+	w := newWorld(t)
+	w.env["ERRAND_MAX_TURNS"] = "1000"
+	w.start().model.Answer(func(request llmtest.Request) llmtest.Answer {
 		if request.Last().CallID == "" {
 			return calls("CronList", `{}`)
 		}

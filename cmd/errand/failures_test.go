@@ -25,6 +25,16 @@ func (w *world) failSends(times int, fault telegramtest.Fault) {
 
 const always = -1
 
+// stride is advance for times in which the service keeps trying something: it settles only every quarter of an hour.
+func (w *world) stride(d time.Duration) (sent messages) {
+	w.t.Helper()
+	for range d / (15 * time.Minute) {
+		w.jump(15 * time.Minute)
+		sent = append(sent, w.settled()...)
+	}
+	return sent
+}
+
 func TestFifthErrorInARowPausesTheJob(t *testing.T) {
 	w := newWorld(t).start()
 	w.importJobs(`{"name": "Shop", "schedule": "every 1h", "watch": "` + w.site.URL + `/shop"}`)
@@ -83,7 +93,7 @@ func TestSpentQuotaPausesAllJobsWithOneNoticeAnOwner(t *testing.T) {
 		`{"schedule": "in 12h", "message": "Tea time"}`)
 	w.modelAlways(llmtest.Answer{Status: 402})
 
-	sent := w.advance(day)
+	sent := w.stride(day)
 	for _, owner := range []user{w.member, w.other} {
 		w.one(sent.to(owner.account).with("could not run"), "quota", "add credit")
 		w.one(sent.to(owner.account).with("I have paused"), "resume by themselves")
@@ -120,7 +130,7 @@ func TestWakeupWaitsOutAnOutage(t *testing.T) {
 	w := newWorld(t).start()
 	w.importJobs(`{"name": "Once", "schedule": "in 1h", "prompt": "Work"}`)
 	w.modelAlways(llmtest.Answer{Status: 402})
-	w.one(w.advance(5*time.Hour), "Once", "could not run")
+	w.one(w.stride(5*time.Hour), "Once", "could not run")
 
 	w.modelAlways(reports("Done."))
 	w.one(w.advance(time.Hour).with("Done."), "This was due on Mon 1 Mar 2027, 09:00")
@@ -132,9 +142,9 @@ func TestReportOutlastsAnHourWithoutTelegram(t *testing.T) {
 	w.importJobs(`{"id": "digest", "schedule": "daily 09:00", "prompt": "Work"}`)
 	w.model.Script(reports("The digest."))
 	w.failSends(always, telegramtest.Fault{Status: 502})
-	w.none(w.advance(90 * time.Minute))
+	w.none(w.stride(90 * time.Minute))
 	w.restart()
-	w.none(w.advance(30 * time.Minute))
+	w.none(w.stride(30 * time.Minute))
 	w.telegram.Fail(nil)
 
 	assert.Contains(t, w.member.history("digest"), "not delivered yet")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -166,6 +167,18 @@ func TestSlackKeepsOutGuestsAndOutsiders(t *testing.T) {
 	assert.Zero(t, w.modelCalls())
 }
 
+func TestSlackMentionsNamePeopleAndChannels(t *testing.T) {
+	w := newWorld(t).useSlack(signedHTTP).start()
+	w.slack.AddChannel("C1", "general", true)
+	w.member.say("Post it in #general")
+	assert.Contains(t, w.modelRead(), "slack:C1")
+	w.one(w.owner.askForChannel("#general"), "Proposed", "general")
+
+	body := commandBody("role <@U2|member> admin")
+	w.postCommand(body, slacktest.Sign(slacktest.SigningSecret, time.Now(), body))
+	w.one(w.settled().with("now has the role: admin"))
+}
+
 func TestSlackDeactivationStopsJobs(t *testing.T) {
 	w := slackWorld(t)
 	w.member.say("/remind every 1h Water the plants")
@@ -217,18 +230,30 @@ func TestSlackEventThatComesOnlyAsARetryTakesEffect(t *testing.T) {
 	w.one(w.settled(), "Saved")
 }
 
+// commandBody is the request with which Slack passes on a command of the owner's.
+func commandBody(text string) string {
+	return url.Values{"command": {"/errand"}, "text": {text}, "user_id": {"U1"}, "channel_id": {"D1"}, "trigger_id": {"1"}}.Encode()
+}
+
+func (w *world) postCommand(body string, header http.Header) (status int) {
+	w.t.Helper()
+	request, err := http.NewRequestWithContext(w.t.Context(), http.MethodPost, w.url("/slack/commands"), strings.NewReader(body))
+	require.NoError(w.t, err)
+	request.Header = header
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(w.t, err)
+	require.NoError(w.t, response.Body.Close())
+	return response.StatusCode
+}
+
 func TestSlackRequestWithABadSignatureDoesNothing(t *testing.T) {
 	w := newWorld(t).useSlack(signedHTTP).start()
-	const body = "command=%2Ferrand&text=remind+1h+tea&user_id=U2&channel_id=D1&trigger_id=1"
+	body := commandBody("remind 1h tea")
 	for _, header := range []http.Header{{}, slacktest.Sign("guess", time.Now(), body), slacktest.Sign(slacktest.SigningSecret, time.Now().Add(-time.Hour), body)} {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, w.url("/slack/commands"), strings.NewReader(body))
-		require.NoError(t, err)
-		request.Header = header
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		assert.Equal(t, http.StatusUnauthorized, response.StatusCode)
+		assert.Equal(t, http.StatusUnauthorized, w.postCommand(body, header))
 	}
 	w.none(w.settled())
-	assert.Empty(t, w.jobs())
+
+	assert.Equal(t, http.StatusOK, w.postCommand(body, slacktest.Sign(slacktest.SigningSecret, time.Now(), body)))
+	assert.Len(t, w.settled().with("Saved"), 1)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -216,14 +217,14 @@ func TestLongReportIsSplitWithoutLoss(t *testing.T) {
 		return nil
 	})
 
-	parts := append(w.nextHour(reports(text.String())), w.advance(time.Minute)...)
+	parts := append(w.nextHour(reports(text.String())), w.advance(10*time.Second)...)
 	assert.Greater(t, len(parts), 2)
 	var lines []string
 	for _, part := range parts {
 		lines = append(lines, strings.Split(part.Text, "\n")...)
 	}
 	require.Equal(t, "Hourly", lines[0])
-	lines = strings.Split(strings.TrimSpace(strings.ReplaceAll(strings.Join(lines[1:], "\n"), "\n\n", "\n")), "\n")
+	lines = slices.DeleteFunc(lines[1:], func(line string) bool { return line == "" })
 	require.Len(t, lines, 700)
 	for i, line := range lines {
 		require.Equal(t, "line"+strconv.Itoa(i)+" 🎉 a<b", line)

@@ -256,7 +256,7 @@ func TestSchedulingCanBeSwitchedOff(t *testing.T) {
 
 	w.one(w.member.say("/run Tea"), "switched scheduling off")
 	w.one(w.member.say("/remind in 30 days renew"), "Saved", "switched scheduling off")
-	w.none(w.advance(3 * time.Hour))
+	w.none(w.stride(3 * time.Hour))
 	w.env["ERRAND_SCHEDULING"] = "true"
 	w.restart()
 	sent := w.advance(time.Minute)
