@@ -2,14 +2,18 @@ package storage
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"errors"
-	"io/fs"
+	"net/url"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-gormigrate/gormigrate/v2"
 	"github.com/gofrs/flock"
+	"github.com/libtnb/sqlite"
 	"gorm.io/gorm"
 )
 
@@ -21,6 +25,41 @@ var migrationFiles embed.FS
 // migrationLock is the PostgreSQL advisory lock under which one process at a time migrates.
 const migrationLock = 0x45727261
 
+var errNewerDatabase = errors.New("it was written by a newer version of Errand; upgrade Errand or restore a backup")
+
+// migration is one step of the schema.
+type migration struct{ id, script string }
+
+func knownMigrations() []migration {
+	files, _ := migrationFiles.ReadDir("migrations") // embedded files can always be read
+	migrations := make([]migration, len(files))
+	for i, file := range files {
+		script, _ := migrationFiles.ReadFile("migrations/" + file.Name())
+		migrations[i] = migration{id: strings.TrimSuffix(file.Name(), ".sql"), script: string(script)}
+	}
+	return migrations
+}
+
+// splitMigrations sorts the known migrations into those among ids and the rest. An unknown id is a newer version's.
+func splitMigrations(ids []string) (done, pending []migration, newer bool) {
+	for _, m := range knownMigrations() {
+		if slices.Contains(ids, m.id) {
+			done = append(done, m)
+		} else {
+			pending = append(pending, m)
+		}
+	}
+	return done, pending, len(done) < len(ids)
+}
+
+// sql is the script in one database's dialect.
+func (m migration) sql(postgres bool) string {
+	if postgres {
+		return strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{time}}", "TIMESTAMPTZ", "{{bytes}}", "BYTEA").Replace(m.script)
+	}
+	return strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{time}}", "DATETIME", "{{bytes}}", "BLOB").Replace(m.script)
+}
+
 func (s *Store) migrate(ctx context.Context) error {
 	unlock, err := s.lockMigrations(ctx)
 	if err != nil {
@@ -28,40 +67,35 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	defer unlock()
 
-	migrations, err := s.migrations()
-	if err != nil {
-		return err
+	var steps []*gormigrate.Migration
+	for _, m := range knownMigrations() {
+		steps = append(steps, &gormigrate.Migration{ID: m.id, Migrate: func(tx *gorm.DB) error { return tx.Exec(m.sql(s.file == "")).Error }})
 	}
 	options := gormigrate.Options{TableName: "migrations", UseTransaction: true, ValidateUnknownMigrations: true}
-	err = gormigrate.New(s.writer.WithContext(ctx), &options, migrations).Migrate()
+	err = gormigrate.New(s.writer.WithContext(ctx), &options, steps).Migrate()
 	if errors.Is(err, gormigrate.ErrUnknownPastMigration) {
-		return errors.New("it was written by a newer version of Errand; upgrade Errand or restore a backup")
+		return errNewerDatabase
 	} else if err != nil {
 		return err
 	}
 	return s.Queue.Migrate(ctx)
 }
 
-func (s *Store) migrations() ([]*gormigrate.Migration, error) {
-	types := strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{time}}", "TIMESTAMPTZ", "{{bytes}}", "BYTEA")
-	if s.file != "" {
-		types = strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{time}}", "DATETIME", "{{bytes}}", "BLOB")
+// refuseNewerFile looks at a SQLite file before anything opens it for writing, since even closing
+// such a connection changes the file. Any other fault is left for the real opening to report.
+func refuseNewerFile(file string) error {
+	path := url.URL{Path: filepath.ToSlash(file)}
+	db, err := sql.Open(sqlite.DriverName, "file:"+path.EscapedPath()+"?mode=ro&_pragma=busy_timeout(5000)")
+	if err != nil {
+		return err
 	}
-	files, err := fs.ReadDir(migrationFiles, "migrations")
-	var migrations []*gormigrate.Migration
-	for _, file := range files {
-		migrations = append(migrations, &gormigrate.Migration{
-			ID: strings.TrimSuffix(file.Name(), ".sql"),
-			Migrate: func(tx *gorm.DB) error {
-				script, err := migrationFiles.ReadFile("migrations/" + file.Name())
-				if err != nil {
-					return err
-				}
-				return tx.Exec(types.Replace(string(script))).Error
-			},
-		})
+	defer db.Close()
+	var ids string
+	_ = db.QueryRow("SELECT group_concat(id, ' ') FROM migrations").Scan(&ids)
+	if _, _, newer := splitMigrations(strings.Fields(ids)); newer {
+		return errNewerDatabase
 	}
-	return migrations, err
+	return nil
 }
 
 func (s *Store) lockMigrations(ctx context.Context) (unlock func(), err error) {
