@@ -5,14 +5,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"errand/configs"
+	"errand/scheduler/schedule"
 	"errand/storage"
 )
+
+// ImportEntry is a job as it was read from a file.
+type ImportEntry struct {
+	FileJob
+	// Foreign marks another assistant's job. If Errand cannot take it, it is left out and the rest go in.
+	Foreign bool
+	LeftOut string   // why it has no match here
+	Notes   []string // what will differ
+}
+
+// Pause has the job imported paused, for a reason.
+func (e *ImportEntry) Pause(reason string) {
+	e.State, e.Reason = storage.Paused, strings.TrimSpace(e.Reason+" "+reason)
+}
 
 // ImportOptions supply what a job file leaves out.
 type ImportOptions struct {
@@ -21,41 +35,48 @@ type ImportOptions struct {
 	Progress        func(done int) // may be nil
 }
 
-// ImportCounts say what an import did, or would do.
-type ImportCounts struct{ Added, Updated, Unchanged int }
+const importBatch = 500
 
-var (
-	errDryRun = errors.New("dry run")
-	idForm    = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
-	roomForm  = regexp.MustCompile(`^(telegram:-[0-9]{1,18}|slack:[CG][A-Z0-9]{1,30}|new)$`)
-)
+var errDryRun = errors.New("dry run")
 
-// Import stores a file's jobs, all or none. It sends nothing, fetches nothing and knows no
-// per-person limits. An entry that was imported before adds nothing; one with the id of a stored
-// job becomes that job's next revision, if it differs.
-func (s *Service) Import(ctx context.Context, entries []FileJob, options ImportOptions) (counts ImportCounts, err error) {
+// ImportEntries stores a file's jobs, all or none, with a batch of them in memory at a time. It sends
+// nothing, fetches nothing and knows no per-person limits. An entry that was imported before adds
+// nothing; one with the id of a stored job becomes that job's next revision, if it differs.
+func (s *Service) ImportEntries(ctx context.Context, entries iter.Seq2[ImportEntry, error], options ImportOptions) (result ImportResult, err error) {
 	if options.Owner != "" {
 		if options.Owner, err = configs.ParseAccount(options.Owner); err != nil {
-			return counts, err
+			return result, fmt.Errorf("--owner: %w", err)
 		}
 	}
-	keys := importKeys(entries, options)
+	if options.Timezone != "" {
+		if _, err := schedule.ParseZone(options.Timezone); err != nil {
+			return result, fmt.Errorf("--timezone: %w", err)
+		}
+	}
 	err = s.Store.Write(ctx, func(tx *storage.Tx) error {
+		if err := tx.Unhurried(); err != nil {
+			return err
+		}
 		if _, err := s.enrol(tx); err != nil {
 			return err
 		}
-		im := importer{Service: s, tx: tx, options: options, people: map[string]storage.Person{}, ids: map[string]bool{}}
-		const batch = 500
-		for first := 0; first < len(entries); first += batch {
-			last := min(first+batch, len(entries))
-			if err := cmp.Or(ctx.Err(), im.store(first, entries[first:last], keys[first:last])); err != nil {
+		im := importer{Service: s, tx: tx, owner: options.Owner, zone: options.Timezone, dryRun: options.DryRun,
+			people: map[string]storage.Person{}, ids: map[string]bool{}, twins: map[string]int{}}
+		for batch, err := range inBatches(entries) {
+			if err == nil {
+				err = cmp.Or(ctx.Err(), im.store(batch))
+			}
+			if err != nil {
 				return err
 			}
 			if options.Progress != nil {
-				options.Progress(last)
+				options.Progress(im.done)
 			}
 		}
-		if counts = im.counts; options.DryRun {
+		if err := im.checkSources(); err != nil {
+			return err
+		}
+		if result = im.result; options.DryRun {
 			return errDryRun
 		}
 		return nil
@@ -63,35 +84,55 @@ func (s *Service) Import(ctx context.Context, entries []FileJob, options ImportO
 	if errors.Is(err, errDryRun) {
 		err = nil
 	}
-	return counts, err
+	return result, err
 }
 
-// importKeys identify entries by what they say, so that a second import knows them. Twins stay two jobs.
-func importKeys(entries []FileJob, options ImportOptions) []string {
-	keys, seen := make([]string, len(entries)), make(map[string]int, len(entries))
-	for i, entry := range entries {
-		if entry.ID == "" {
-			key := digest(cmp.Or(entry.Owner, options.Owner) + mustJSON(entry.Spec))
-			seen[key]++
-			keys[i] = fmt.Sprint(key, seen[key])
+func inBatches(entries iter.Seq2[ImportEntry, error]) iter.Seq2[[]ImportEntry, error] {
+	return func(yield func([]ImportEntry, error) bool) {
+		var batch []ImportEntry
+		for entry, err := range entries {
+			if batch = append(batch, entry); err == nil && len(batch) < importBatch {
+				continue
+			}
+			if !yield(batch, err) {
+				return
+			}
+			batch = batch[:0]
 		}
+		yield(batch, nil)
 	}
-	return keys
 }
 
 type importer struct {
 	*Service
-	tx      *storage.Tx
-	options ImportOptions
+	tx          *storage.Tx
+	owner, zone string
+	dryRun      bool
+
 	people  map[string]storage.Person
 	ids     map[string]bool
-	counts  ImportCounts
+	twins   map[string]int
+	waiting []waitingEntry
+	done    int // entries so far
+	result  ImportResult
 }
 
-func (im *importer) store(offset int, entries []FileJob, keys []string) error {
+// key identifies an entry that has no id by what it says, so that a second import knows it. Twins stay two jobs.
+func (im *importer) key(entry ImportEntry) string {
+	if entry.ID != "" || entry.LeftOut != "" {
+		return ""
+	}
+	owner, _ := configs.ParseAccount(cmp.Or(entry.Owner, im.owner)) // read refuses a wrong one
+	key := digest(owner + mustJSON(entry.Spec))
+	im.twins[key]++
+	return fmt.Sprint(key, im.twins[key])
+}
+
+func (im *importer) store(entries []ImportEntry) error {
 	var ids []string
-	for _, entry := range entries {
-		if entry.ID != "" {
+	keys := make([]string, len(entries))
+	for i, entry := range entries {
+		if keys[i] = im.key(entry); entry.ID != "" {
 			ids = append(ids, entry.ID)
 		}
 	}
@@ -99,33 +140,60 @@ func (im *importer) store(offset int, entries []FileJob, keys []string) error {
 	if err != nil {
 		return err
 	}
-	known, err := im.tx.KnownImportKeys(keys)
+	known, err := im.tx.KnownImportKeys(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return key == "" }))
 	if err != nil {
 		return err
 	}
+	storedByID := map[string]*storage.Job{}
+	for i := range stored {
+		storedByID[stored[i].ID] = &stored[i]
+	}
 	var added []*storage.Job
 	for i, entry := range entries {
-		if slices.Contains(known, keys[i]) {
-			im.counts.Unchanged++
-			continue
+		var job storage.Job
+		outcome := importUnchanged
+		if !slices.Contains(known, keys[i]) {
+			if outcome, job, err = im.take(&entry, storedByID[entry.ID]); err != nil {
+				return NameEntry(im.done, entry.Name, err)
+			}
 		}
-		at := slices.IndexFunc(stored, func(job storage.Job) bool { return job.ID == entry.ID })
-		job, err := im.read(entry, at >= 0)
-		switch {
-		case err == nil && at >= 0:
-			err = im.update(stored[at], job)
-		case err == nil:
+		if outcome == importAdd {
 			job.ImportKey, added = keys[i], append(added, &job)
 		}
-		if err != nil {
-			return NameEntry(offset+i, entry, err)
-		}
+		im.record(outcome, entry, job)
 	}
-	im.counts.Added += len(added)
-	if err := im.tx.AddJobs(added...); err != nil {
+	return im.add(added)
+}
+
+// take decides what becomes of an entry, and makes the change if it is to a stored job.
+func (im *importer) take(entry *ImportEntry, stored *storage.Job) (importOutcome, storage.Job, error) {
+	if entry.LeftOut != "" {
+		return importLeaveOut, storage.Job{}, nil
+	}
+	job, err := im.read(entry, stored != nil)
+	refusal, refused := errors.AsType[*Refusal](err)
+	switch mendedByOption := job.Home == "" || errors.Is(err, ErrNeedsZone); {
+	case refused && entry.Foreign && !mendedByOption:
+		entry.LeftOut = refusal.Reason
+		return importLeaveOut, job, nil
+	case err != nil || stored == nil:
+		return importAdd, job, err
+	}
+	changed, err := im.update(*stored, job)
+	if changed {
+		return importUpdate, job, err
+	}
+	return importUnchanged, job, err
+}
+
+func (im *importer) add(jobs []*storage.Job) error {
+	if im.dryRun {
+		return nil
+	}
+	if err := im.tx.AddJobs(jobs...); err != nil {
 		return err
 	}
-	for _, job := range added {
+	for _, job := range jobs {
 		if err := im.reopenProposal(*job); err != nil {
 			return err
 		}
@@ -133,134 +201,13 @@ func (im *importer) store(offset int, entries []FileJob, keys []string) error {
 	return nil
 }
 
-// NameEntry says which of a file's jobs, and which field, an error is about.
-func NameEntry(index int, entry FileJob, err error) error {
-	where := fmt.Sprintf("job %d", index+1)
-	if entry.Name != "" {
-		where += fmt.Sprintf(" (%q)", Shorten(entry.Name, MaxName))
-	}
-	if errors.Is(err, ErrNeedsZone) {
-		err = refuse("timezone", "Its schedule needs a time zone. Give the job one, or pass --timezone.")
-	}
-	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Field != "" {
-		where += ", field " + refusal.Field
-	}
-	return fmt.Errorf("%s: %w", where, err)
-}
-
-// read checks an entry and makes the job that it describes.
-func (im *importer) read(entry FileJob, exists bool) (job storage.Job, err error) {
-	if job.ID = entry.ID; entry.ID != "" && (!idForm.MatchString(entry.ID) || im.ids[entry.ID]) {
-		return job, refuse("id", "An id has up to 32 lower-case letters and digits, and appears once in a file.")
-	} else if entry.ID != "" {
-		im.ids[entry.ID] = true
-	}
-	if job.Home, err = configs.ParseAccount(cmp.Or(entry.Owner, im.options.Owner)); err != nil {
-		return job, refuse("owner", "%s, or pass --owner.", err)
-	}
-	owner, known := im.people[job.Home]
-	if !known {
-		if owner, err = admit(im.tx, job.Home); err != nil {
-			return job, err
+// Import is ImportEntries for jobs that are in memory.
+func (s *Service) Import(ctx context.Context, jobs []FileJob, options ImportOptions) (ImportResult, error) {
+	return s.ImportEntries(ctx, func(yield func(ImportEntry, error) bool) {
+		for _, job := range jobs {
+			if !yield(ImportEntry{FileJob: job}, nil) {
+				return
+			}
 		}
-		im.people[job.Home] = owner
-	}
-	job.OwnerID = owner.ID
-
-	now := im.tx.Now
-	// An export may hold a wake-up that is overdue, or an end that has passed since.
-	exported := exists || entry.State != "" || !entry.NextRun.IsZero()
-	if err := define(&job, entry.Spec, reading{now: now, zone: cmp.Or(im.options.Timezone, im.ZoneOf(owner)), allowPast: exported}); err != nil {
-		return job, err
-	}
-	if err := checkImportedRoom(&job); err != nil {
-		return job, err
-	}
-	if (job.Spec.Check != "" && job.Spec.Bridge == "" || job.Spec.Scope != "") && owner.Role == storage.Member && !exported {
-		return job, refuse("owner", "Only an admin's job can have a check or be an instance job, and %s is a member.", job.Home)
-	}
-	job.Fired = entry.Fired
-	if !owner.Role.AtLeast(storage.Member) {
-		entry.State = storage.Stopped
-	}
-	err = setImportedState(&job, entry, now)
-	if errors.Is(err, errNoTimesLeft) && exported {
-		job.WakeAt, err = &now, nil // the clock announces its end
-	}
-	return job, err
-}
-
-func checkImportedRoom(job *storage.Job) error {
-	spec := &job.Spec
-	if room, thread := SplitConversation(spec.Room); thread != "" {
-		spec.Room, spec.Thread = room, thread
-	}
-	if spec.Room == job.Home {
-		spec.Room = ""
-	}
-	if spec.Room != "" && !roomForm.MatchString(spec.Room) {
-		return refuse("notifyChannelId", "%q is not a group or channel. Write it as slack:C012AB3CD or telegram:-100123.", spec.Room)
-	}
-	return nil
-}
-
-func setImportedState(job *storage.Job, entry FileJob, now time.Time) error {
-	state := storage.JobState(strings.ToLower(strings.TrimSpace(string(entry.State))))
-	switch {
-	case job.Spec.Room == NewRoom && state != storage.Stopped:
-		state = storage.Proposed // its channel is made when it is activated
-	case state == "" && entry.Enabled != nil && !*entry.Enabled:
-		state = storage.Paused
-	}
-	switch state {
-	case storage.Paused, storage.Proposed, storage.Stopped:
-		halt(job, state, entry.Reason)
-		if state == storage.Paused && !entry.ResumeAt.IsZero() {
-			job.ResumeAt, job.WakeAt = new(entry.ResumeAt.UTC()), new(entry.ResumeAt.UTC())
-		}
-		return nil
-	case storage.Active, "":
-	default:
-		return refuse("state", "The state is active, paused, proposed or stopped.")
-	}
-	if !entry.NextRun.IsZero() && !job.Once {
-		t, err := timingOf(*job)
-		if err != nil {
-			return err
-		}
-		next := entry.NextRun.UTC().Truncate(time.Millisecond)
-		job.Anchor, now = t.AnchorFor(next).UTC(), next.Add(-time.Millisecond)
-	}
-	return start(job, now)
-}
-
-// update makes a stored job what the file says, unless it is that already.
-func (im *importer) update(stored, job storage.Job) error {
-	same := mustJSON(stored.Spec) == mustJSON(job.Spec)
-	switch {
-	case stored.OwnerID != job.OwnerID:
-		return refuse("id", "Job %s exists and is someone else's. Leave the id out to add a new job.", job.ID)
-	case same && (stored.State == job.State || stored.State == storage.Ended):
-		im.counts.Unchanged++
-		return nil
-	}
-	im.counts.Updated++
-	old := stored.Spec
-	stored.Spec, stored.Home, stored.Once, stored.Listens, stored.Anchor = job.Spec, job.Home, job.Once, job.Listens, job.Anchor
-	halt(&stored, job.State, job.Reason)
-	stored.NextRunAt, stored.ResumeAt, stored.WakeAt = job.NextRunAt, job.ResumeAt, job.WakeAt
-	if !same {
-		if err := errors.Join(im.tx.AddRevision(&stored, job.OwnerID), forgetOtherSource(im.tx, stored, old)); err != nil {
-			return err
-		}
-	}
-	return errors.Join(im.tx.SaveJob(&stored), im.tx.CloseProposal(stored.ID, storage.Discarded), im.reopenProposal(stored))
-}
-
-// reopenProposal lets someone activate a job that was imported as a proposal.
-func (im *importer) reopenProposal(job storage.Job) error {
-	if job.State != storage.Proposed {
-		return nil
-	}
-	return im.tx.AddProposal(new(newProposal(job, job.OwnerID, reproposal.Change, reproposal.Reason)))
+	}, options)
 }

@@ -1,92 +1,125 @@
-// Package jobfile reads and writes job files.
+// Package jobfile reads and writes Errand's job files, and reads those of other assistants.
 package jobfile
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"iter"
+	"reflect"
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tidwall/gjson"
 
 	"errand/scheduler"
 )
 
-const (
-	version     = 1
-	largestFile = 100 << 20
-)
+const version = 1
 
-var errTooLarge = errors.New("the limit on a job file is 100 MB")
+var errForm = errors.New(`a job file has the form {"version": 1, "jobs": [...]}`)
 
-// Read returns the jobs of the file at path. An error names the line, or the job and its field.
-func Read(path string) ([]scheduler.FileJob, error) {
+// File is a job file that is valid JSON. Its jobs are decoded one at a time.
+type File struct {
+	Count int // of jobs
+
+	jobs   gjson.Result
+	decode func(job string) (scheduler.ImportEntry, error)
+}
+
+// Read opens the job file at path, and tells by its first job whose format it has.
+func Read(path string) (*File, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	var file struct {
-		Version *int              `json:"version"`
-		Jobs    []json.RawMessage `json:"jobs"`
-	}
-	err = json.Unmarshal(text, &file)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), err)
-	}
-	switch {
-	case err != nil || file.Jobs == nil:
-		return nil, errors.New(`a job file has the form {"version": 1, "jobs": [...]}`)
-	case file.Version != nil && *file.Version != version:
-		return nil, fmt.Errorf("the file has version %d, and this Errand reads version %d", *file.Version, version)
-	}
-	jobs := make([]scheduler.FileJob, len(file.Jobs))
-	for i, raw := range file.Jobs {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&jobs[i]); err != nil {
-			return nil, scheduler.NameEntry(i, jobs[i], fieldError(err))
-		}
-	}
-	return jobs, nil
+	return parse(text)
 }
 
-// readText honours the byte order mark that Windows editors write, and refuses text in no Unicode encoding.
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
+func parse(text string) (*File, error) {
+	if err := checkSyntax(text); err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > largestFile {
-		return nil, errTooLarge
+	root := gjson.Parse(text)
+	file := &File{jobs: root, decode: decodeOwn}
+	if root.IsObject() {
+		lists := 0
+		for key, value := range root.ForEach {
+			if strings.EqualFold(key.Str, "jobs") {
+				file.jobs = value
+				lists++
+			}
+		}
+		if lists != 1 {
+			return nil, errForm
+		}
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator)), largestFile+1))
+	var first gjson.Result
+	for _, job := range file.jobs.ForEach {
+		if file.Count++; file.Count == 1 {
+			first = job
+		}
+	}
+	stated, foreign := root.Get("version"), first.Get("schedule.kind").Exists() && !first.Get("owner").Exists()
 	switch {
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return nil, fmt.Errorf("line %d is not UTF-8; save the file in that encoding", 1+bytes.Count(text, []byte("\n")))
-	case len(text) > largestFile:
-		return nil, errTooLarge
+	case foreign && first.Get("payload").Exists():
+		file.decode = decodeForeign[clawJob]
+	case foreign:
+		file.decode = decodeForeign[hermesJob]
+	case file.jobs.Type != gjson.JSON || file.jobs.IsObject() && file.Count > 0:
+		return nil, errForm
+	case stated.Exists() && stated.Float() != version:
+		return nil, fmt.Errorf("the file has version %.20s, and this Errand reads version %d", stated.Raw, version)
 	}
-	return text, err
+	return file, nil
+}
+
+// Entries yields the jobs in order. An error names the job and its field.
+func (f *File) Entries() iter.Seq2[scheduler.ImportEntry, error] {
+	return func(yield func(scheduler.ImportEntry, error) bool) {
+		index := 0
+		for _, job := range f.jobs.ForEach {
+			entry, err := f.entry(job)
+			if err != nil {
+				err = scheduler.NameEntry(index, job.Get("name").Str, fieldError(err))
+			}
+			if index++; !yield(entry, err) {
+				return
+			}
+		}
+	}
+}
+
+func (f *File) entry(job gjson.Result) (scheduler.ImportEntry, error) {
+	if !job.IsObject() {
+		return scheduler.ImportEntry{}, errors.New("a job is an object in braces")
+	}
+	if len(job.Raw) > largestJob {
+		return scheduler.ImportEntry{}, errors.New("the limit on one job is 1 MB")
+	}
+	return f.decode(job.Raw)
+}
+
+func decodeOwn(job string) (entry scheduler.ImportEntry, err error) {
+	decoder := json.NewDecoder(strings.NewReader(job))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&entry.FileJob)
+	return entry, err
 }
 
 func fieldError(err error) error {
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		kinds := map[string]string{"bool": "true or false", "int": "a whole number"}
-		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
-		return &scheduler.Refusal{Field: field, Reason: "It must be " + cmp.Or(kinds[wrong.Type.Kind().String()], "text in quotes") + "."}
-	} else if ok {
-		return errors.New("a job is an object in braces")
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		kinds := map[reflect.Kind]string{reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Int64: "a whole number",
+			reflect.Float64: "a number", reflect.Slice: "a list in brackets", reflect.Struct: "an object in braces"}
+		field := strings.TrimPrefix(mismatch.Field, "Spec.")
+		return wrong(field, "It must be "+cmp.Or(kinds[mismatch.Type.Kind()], "text in quotes")+".")
 	}
-	if _, ok := errors.AsType[*time.ParseError](err); ok {
-		return errors.New("nextRun and resumeAt are written as 2027-10-01T09:00:00Z")
+	if _, ok := errors.AsType[*time.ParseError](err); ok || strings.HasPrefix(err.Error(), "Time.UnmarshalJSON") {
+		return wrong("nextRun or resumeAt", "Write it as 2027-10-01T09:00:00Z.")
 	}
-	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return wrong(scheduler.Shorten(field, scheduler.MaxName), "A job has no such field.")
+	}
+	return err
 }
