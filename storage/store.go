@@ -73,6 +73,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 
 // connectSQLite opens a pool whose writers share one connection and its commits, and a few for reading.
 func (s *Store) connectSQLite() (err error) {
+	if err := refuseNewerFile(s.file); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(s.file), 0o700); err != nil {
 		return err
 	}
