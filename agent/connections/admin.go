@@ -123,7 +123,7 @@ func (s *Service) listTools(ctx context.Context, caller scheduler.Caller, c stor
 	}
 	got := s.ask(ctx, c, request{Timeout: c.Timeout})
 	if got.Error != nil {
-		return nil, refuse("", "The server's tools could not be listed, so nothing was changed: %s", got.Error.Reason)
+		return nil, refuse("", "Nothing was changed, since the server did not list its tools (%s).", got.Error.Reason)
 	}
 	if err := vetTools(got.Tools); err != nil {
 		return nil, refuse("", "Nothing was changed: %s.", err)

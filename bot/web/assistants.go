@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"errand/scheduler"
 	"errand/storage"
@@ -25,7 +26,10 @@ type assistantView struct {
 }
 
 func (a assistantView) Default() bool   { return a.Name == scheduler.DefaultAssistant }
-func (a assistantView) Summary() string { return scheduler.Shorten(a.Instructions, 160) }
+func (a assistantView) Summary() string { return scheduler.Shorten(a.Instructions, 90) }
+func (a assistantView) Label() string {
+	return strings.ToUpper(string(a.State[:1])) + string(a.State[1:])
+}
 
 // visibleAssistants starts with the default one.
 func visibleAssistants(r *Request) ([]assistantView, error) {
