@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"errand/agent/llm"
+	"errand/bot"
 	"errand/configs"
 )
 
@@ -94,7 +95,7 @@ func try(ctx context.Context, model llm.Model, tokens int) (trial, error) {
 func newCode() string { return fmt.Sprint(100_000 + rand.N(900_000)) }
 
 func modelFault(subject string, err error) Finding {
-	finding := Finding{Subject: subject, Level: Fault, Text: Sentence(err.Error()), Remedy: "Check that the model can call tools, and ERRAND_MODEL_API and ERRAND_MODEL_REASONING."}
+	finding := Finding{Subject: subject, Level: Fault, Text: bot.Sentence(err.Error()), Remedy: "Check that the model can call tools, and ERRAND_MODEL_API and ERRAND_MODEL_REASONING."}
 	if fault, ok := errors.AsType[*llm.Error](err); ok {
 		switch fault.Kind {
 		case llm.Unavailable:

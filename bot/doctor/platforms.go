@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"unicode/utf8"
 
+	"errand/bot"
 	"errand/bot/slack"
 	"errand/bot/telegram"
 	"errand/configs"
@@ -74,15 +74,9 @@ func slackVariableIn(err error) string {
 
 // refused needs no remedy of its own, since the adapters' errors hold one.
 func refused(subject, variable string, err error) Finding {
-	return Finding{Subject: subject, Level: Fault, Text: Sentence(err.Error()), Refused: variable}
+	return Finding{Subject: subject, Level: Fault, Text: bot.Sentence(err.Error()), Refused: variable}
 }
 
 func unreachable(subject, variable string, err error) Finding {
 	return Finding{Subject: subject, Level: Fault, Text: "It does not answer (" + err.Error() + ").", Remedy: "Check this machine's network, and " + variable + "."}
-}
-
-// Sentence gives an error's text a capital and a full stop.
-func Sentence(text string) string {
-	_, first := utf8.DecodeRuneInString(text)
-	return strings.ToUpper(text[:first]) + strings.TrimSuffix(text[first:], ".") + "."
 }

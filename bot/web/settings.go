@@ -56,7 +56,7 @@ func (p *SettingsPages) serve(r *Request, panel *panel, page string, data any) (
 	if r.PostFormValue("test") != "" {
 		err = p.test(r, panel, values)
 	} else if err = p.save(r, panel, values); err == nil {
-		return r.Redirect(panel.AfterSave, "Saved, and in force.")
+		return r.Redirect(panel.AfterSave, panel.Title+": saved, and in force.")
 	}
 	switch faults := configs.FaultsOf(err); {
 	case faults != nil:

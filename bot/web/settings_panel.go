@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"errand/bot"
 	"errand/bot/doctor"
 	"errand/configs"
 	"errand/scheduler/settings"
@@ -73,6 +74,7 @@ func fieldFor(option configs.Option, value settings.Value) *Field {
 	}
 	switch {
 	case option.EnvironmentOnly:
+		field.Placeholder = cmp.Or(field.Placeholder, "Not set")
 		field.Hint += " Only the environment can set it."
 	case value.Locked:
 		field.Hint += " It is set in the environment, which wins."
@@ -107,7 +109,7 @@ func (p *panel) refuse(faults configs.Faults) {
 	p.Error = "Nothing was saved."
 	for _, fault := range faults {
 		if field := p.Field(fault.Variable); field != nil {
-			field.Error = cmp.Or(field.Error, doctor.Sentence(fault.Reason))
+			field.Error = cmp.Or(field.Error, bot.Sentence(fault.Reason))
 		} else {
 			p.Error += " " + fault.Error() + "."
 		}

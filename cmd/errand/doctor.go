@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"errand/bot"
 	"errand/bot/doctor"
 	"errand/configs"
 	"errand/scheduler/settings"
@@ -36,7 +37,7 @@ func (doctorCommand) Run(p *process) error {
 			say(doctor.Finding{Subject: "Settings", Level: doctor.Fault, Text: fault.Error() + ".", Remedy: "Mend it in the environment, or in .env."})
 		}
 	} else if err != nil {
-		say(doctor.Finding{Subject: "Database", Level: doctor.Fault, Text: doctor.Sentence(err.Error()),
+		say(doctor.Finding{Subject: "Database", Level: doctor.Fault, Text: bot.Sentence(err.Error()),
 			Remedy: "Check ERRAND_DATABASE_URL and its server, or the rights on ERRAND_DATA_DIR. The other checks need the stored settings."})
 	}
 	if !healthy {
@@ -56,7 +57,7 @@ func (in *instance) checkDatabase() doctor.Finding {
 		fault.Remedy = "Until then the stored tokens and keys cannot be read."
 	}
 	if err != nil {
-		fault.Text = doctor.Sentence(in.settings.Scrub(err.Error()))
+		fault.Text = bot.Sentence(in.settings.Scrub(err.Error()))
 		return fault
 	}
 	return doctor.Finding{Subject: "Database", Level: doctor.Fine, Text: description + " can be read and written, and the secret key fits."}

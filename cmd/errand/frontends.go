@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"errand/bot"
 	"errand/bot/chat"
 	"errand/bot/slack"
@@ -92,14 +94,18 @@ func (f *frontEnds) dialSlack(settings *configs.Settings) (adapter, error) {
 
 // connect stops the start for a refused token of the environment's. A stored one is mended on the page, which must come up.
 func (f *frontEnds) connect(ctx context.Context) error {
+	var opening errgroup.Group
 	for _, l := range f.lines {
-		if err := f.open(ctx, l, f.settings.Get()); err != nil && f.environment.Has(l.variable) {
-			return fmt.Errorf("%s: %w", l.variable, err)
-		} else if err != nil {
-			f.giveUp(l, err)
-		}
+		opening.Go(func() error {
+			if err := f.open(ctx, l, f.settings.Get()); err != nil && f.environment.Has(l.variable) {
+				return fmt.Errorf("%s: %w", l.variable, err)
+			} else if err != nil {
+				f.giveUp(l, err)
+			}
+			return nil
+		})
 	}
-	return nil
+	return opening.Wait()
 }
 
 // reconnect opens anew the lines whose settings have changed.
@@ -131,11 +137,13 @@ func (f *frontEnds) open(ctx context.Context, l *line, settings *configs.Setting
 		l.state.Store(nil)
 		return err
 	}
+	f.platforms.Connect(platform) // sending need not wait for the answer
 	ctx, cancel := context.WithTimeout(ctx, identifyTimeout)
 	defer cancel()
 	name, err := platform.Identify(ctx)
 	switch {
 	case errors.Is(err, telegram.ErrBadToken) || errors.Is(err, slack.ErrBadToken):
+		f.platforms.Disconnect(l.name)
 		return err
 	case err != nil:
 		f.log.Warn("a platform does not answer; check its API URL if this lasts", "platform", l.name, "error", err)
@@ -144,7 +152,6 @@ func (f *frontEnds) open(ctx context.Context, l *line, settings *configs.Setting
 	}
 	l.adapter = platform
 	l.state.Store(&web.PlatformState{Bot: name})
-	f.platforms.Connect(platform)
 	return nil
 }
 

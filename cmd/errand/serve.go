@@ -17,6 +17,8 @@ import (
 const (
 	// stopGrace is how long work in hand may take at a stop. What is left resumes at the next start.
 	stopGrace = 10 * time.Second
+	// resumeDelay is how long interrupted work waits at a start for the platforms to say that their tokens are good.
+	resumeDelay = 500 * time.Millisecond
 
 	housekeepingDelay    = time.Minute
 	housekeepingInterval = 6 * time.Hour
@@ -93,10 +95,12 @@ func (s *service) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.fronts.connect(ctx); err != nil {
-		return err
+	resume := sync.OnceValue(func() error { return s.store.Queue.Start(ctx) })
+	early := time.AfterFunc(resumeDelay, func() { _ = resume() }) // the call below returns its error
+	if err = s.fronts.connect(ctx); !early.Stop() || err == nil {
+		err = errors.Join(err, resume())
 	}
-	if err := s.store.Queue.Start(ctx); err != nil {
+	if err != nil {
 		return err
 	}
 	s.fronts.listen(ctx)

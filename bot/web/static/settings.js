@@ -21,6 +21,8 @@ document.addEventListener("submit", async (event) => {
   }
   for (const secret of form.querySelectorAll("[type=password]")) answer.elements[secret.name].value = secret.value;
   if (form.querySelector("details[open]")) answer.querySelector("details").open = true;
+  for (const field of answer.querySelectorAll("[autofocus]")) field.autofocus = false;
+  document.getElementById("flash")?.remove();
   form.replaceWith(answer);
   (answer.querySelector("[aria-invalid]") ?? answer.elements[button.name] ?? answer.querySelector("button"))?.focus();
 });
