@@ -34,7 +34,7 @@ type audit struct {
 // check audits a finished load.
 func (l *load) check() *audit {
 	a := &audit{load: l, runs: map[string][]storage.Run{}}
-	a.jobs = rows(l.world, `SELECT id, home, once, state, reason, spec, next_run_at FROM jobs`, func(j *storage.Job) []any {
+	a.jobs = rows(l.world, `SELECT id, home, once, state, reason, spec, next_run_at FROM jobs WHERE name <> '`+importedName+`'`, func(j *storage.Job) []any {
 		return []any{&j.ID, &j.Home, &j.Once, &j.State, &j.Reason, &j.Spec.Message, &j.NextRunAt} // the whole spec, for its marker
 	})
 	for _, run := range rows(l.world, `SELECT id, job_id, due_at, state, reason, data, report FROM runs ORDER BY id`, func(r *storage.Run) []any {

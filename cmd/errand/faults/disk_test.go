@@ -27,6 +27,19 @@ func mountSmallDisk(t *testing.T, at string) *smallDisk {
 	return &smallDisk{t: t, ballast: filepath.Join(at, "ballast")}
 }
 
+// smallDisk returns the disk under a world's database, or skips the test. Call it before the first start.
+func (w *world) smallDisk() (disk *smallDisk) {
+	if w.postgres != nil {
+		disk = w.postgres.disk
+	} else {
+		disk = mountSmallDisk(w.t, w.folder)
+	}
+	if disk == nil {
+		w.t.Skip("this test mounts a small disk of its own, which takes root")
+	}
+	return disk
+}
+
 func (d *smallDisk) fill() {
 	file, err := os.Create(d.ballast)
 	require.NoError(d.t, err)

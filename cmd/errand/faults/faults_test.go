@@ -85,11 +85,13 @@ func (v *vandal) kill() {
 	}
 	n.kill()
 	time.Sleep(downtime)
-	n.start()
+	n.launch()
 	if v.postgres == nil {
+		n.await("join", func() bool { return n.identity() != id })
 		v.awaitResumed(id)
 		v.afterKill.add(time.Since(n.began))
 	}
+	n.await("serve", func() bool { return n.serves() != "" })
 }
 
 func (v *vandal) freeze() {
@@ -103,7 +105,7 @@ func (v *vandal) freeze() {
 	v.timers.Wait()
 	id := n.identity()
 	n.signal(syscall.SIGCONT)
-	until(v.t, "a thawed node to join again", func() bool { return v.postgres == nil || n.identity() != id })
+	n.await("join again", func() bool { return v.postgres == nil || n.identity() != id })
 }
 
 // fillDisk limits the size of SQLite's files, so that they stay on a real disk, and fills PostgreSQL's own.

@@ -25,6 +25,8 @@ const (
 	interval = 5 * time.Second // of every recurring job
 	// The load's sources, each of which acts once in an interval.
 	feeds, hooks, telegramTalkers, slackTalkers = 2, 2, 3, 2
+	// importedName is that of jobs which are stored beside the load, and never due. It is short, so that a million fit in a file.
+	importedName = "I"
 	// mostActs bounds what one source does.
 	mostActs = 100_000
 )
@@ -216,11 +218,11 @@ func (l *load) finish() {
 	}
 	// Only the clock is stopped. Nothing wakes a lane that was left behind, so it would show.
 	until(l.t, "the recurring jobs to be taken off the clock", func() bool {
-		_, err := l.db.Exec(`UPDATE jobs SET wake_at = NULL WHERE NOT once`)
+		_, err := l.db.Exec(`UPDATE jobs SET wake_at = NULL WHERE NOT once AND name <> $1`, importedName)
 		return err == nil
 	})
 	until(l.t, "all work to be done", func() bool {
-		return l.count(`SELECT (SELECT count(*) FROM turns WHERE NOT done) + (SELECT count(*) FROM jobs WHERE wake_at IS NOT NULL) +
+		return l.count(`SELECT (SELECT count(*) FROM turns WHERE NOT done) + (SELECT count(*) FROM jobs WHERE once AND wake_at IS NOT NULL) +
 			(SELECT count(*) FROM runs WHERE finished_at IS NULL) + (SELECT count(*) FROM outbox WHERE state = 'pending')`) == 0
 	})
 	for _, n := range l.nodes {

@@ -20,6 +20,7 @@ var (
 	seed     = flag.Uint64("seed", 1, "chooses the faults and their order")
 	kills    = flag.Int("kills", 5, "how often a node is killed; the other faults grow with it")
 	jobCount = flag.Int("jobs", 40, "how many recurring jobs there are, each due every five seconds")
+	imports  = flag.Int("imports", 2000, "how many jobs are imported beside a running service")
 	soak     = flag.Duration("soak", 0, "how long TestSoak runs; without this it is skipped")
 	binary   = flag.String("binary", "", "the errand to test; by default one is built")
 	logDir   = flag.String("logs", "", "a folder in which to keep the nodes' logs")

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -37,6 +39,18 @@ type node struct {
 
 // start returns once the node serves.
 func (n *node) start() {
+	n.launch()
+	n.await("serve", func() bool { return n.serves() != "" })
+}
+
+func (n *node) await(what string, done func() bool) {
+	require.True(n.w.t, eventually(5*time.Millisecond, func() bool {
+		n.requireAlive()
+		return done()
+	}), "node %d did not %s", n.number, what)
+}
+
+func (n *node) launch() {
 	command := n.w.command("serve")
 	output, err := command.StderrPipe()
 	require.NoError(n.w.t, err)
@@ -50,10 +64,6 @@ func (n *node) start() {
 		n.exit = command.Wait()
 		close(exited)
 	}()
-	require.True(n.w.t, eventually(5*time.Millisecond, func() bool {
-		n.requireAlive()
-		return n.serves() != ""
-	}), "node %d did not start", n.number)
 }
 
 func (n *node) follow(log io.Reader) {
@@ -69,6 +79,12 @@ func (n *node) follow(log io.Reader) {
 		}
 		n.mu.Unlock()
 	}
+}
+
+func (n *node) logged(text string) bool {
+	return slices.ContainsFunc(n.w.log.all(), func(line string) bool {
+		return strings.HasPrefix(line, fmt.Sprintf("node %d:", n.number)) && strings.Contains(line, text)
+	})
 }
 
 func (n *node) serves() (address string) {
