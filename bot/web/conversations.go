@@ -143,5 +143,5 @@ func (r *Request) conversationTitle(id string) (string, error) {
 		return "Web chat", nil
 	}
 	words, err := r.Tx.FirstWords(r.Caller.Person.ID, id)
-	return cmp.Or(scheduler.Shorten(words, 60), "New conversation"), err
+	return cmp.Or(scheduler.Shorten(words, 60), "New chat"), err
 }

@@ -34,9 +34,9 @@ type runRow struct{ scheduler.ListedRun }
 func (run runRow) Gist() string {
 	text := cmp.Or(run.Reason, run.Report)
 	if run.Reason == "" && run.Kind != storage.Reminder {
-		text = markup.Render(chat.Card{Blocks: []chat.Block{{Style: chat.Markdown, Text: scheduler.Shorten(text, 300)}}}).String()
+		text = markup.Render(markdown(scheduler.Shorten(text, 300))).String()
 	}
-	return bot.Sentence(scheduler.Shorten(text, 140))
+	return scheduler.Shorten(text, 140)
 }
 
 // Tokens is what the run cost.
@@ -105,6 +105,7 @@ func listRuns(r *Request) error {
 type runPage struct {
 	runRow
 	Card     card
+	Changed  card
 	Actions  []card
 	Files    []storage.File
 	Timeline []moment
@@ -144,7 +145,7 @@ func showRun(r *Request) error {
 		}
 	}
 	if run.Readable {
-		page.Card = drawCard(reportOf(run, deliveries), "")
+		page.Card, page.Changed = drawCard(reportOf(run, deliveries), ""), drawCard(markdown(run.Change), "")
 		if err := r.addResults(&page); err != nil {
 			return err
 		}
@@ -182,15 +183,19 @@ func (r *Request) addResults(page *runPage) error {
 }
 
 // reportOf is a readable run's report as it was sent, with what code noted under it, less the job's name.
-func reportOf(run scheduler.ListedRun, deliveries []storage.Outgoing) (report chat.Card) {
+func reportOf(run scheduler.ListedRun, deliveries []storage.Outgoing) chat.Card {
 	if at := slices.IndexFunc(deliveries, func(message storage.Outgoing) bool { return message.RunID == run.ID }); at >= 0 {
 		if notice, err := scheduler.DecodeNotice(deliveries[at].Body); err == nil {
 			notice.Job.Spec.Plain = true
 			return bot.CardOf(notice)
 		}
 	}
-	report.Add(chat.Markdown, run.Report)
-	return report
+	return markdown(run.Report)
+}
+
+func markdown(text string) (source chat.Card) {
+	source.Add(chat.Markdown, text)
+	return source
 }
 
 func (r *Request) timeline(run scheduler.ListedRun, deliveries []storage.Outgoing) ([]moment, error) {

@@ -15,7 +15,7 @@ const inWords = "words"
 
 func builderFields() []*Field {
 	return []*Field{
-		{Name: "builder", Label: "Say it", Kind: RadioField, Value: inWords,
+		{Name: "builder", Label: "How to set it", Kind: RadioField, Value: inWords,
 			Choices: []Choice{{inWords, "In words"}, {"interval", "Interval"}, {"daily", "Daily"}, {"weekly", "Weekly"}, {"cron", "Cron"}}},
 		{Name: "every", Label: "Every", Kind: "number", Value: "1"},
 		{Name: "unit", Label: "Unit", Kind: SelectField, Value: "h", Choices: []Choice{{"m", "minutes"}, {"h", "hours"}, {"d", "days"}}},

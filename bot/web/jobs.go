@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"errand/bot"
 	"errand/scheduler"
 	"errand/storage"
 )
@@ -155,7 +154,7 @@ func (r *Request) standing(job *jobRow) badge {
 	case job.State == storage.Paused:
 		return badge{"Paused", "warn"}
 	case job.State != storage.Active:
-		return badge{Words: bot.Sentence(string(job.State))}
+		return badge{Words: capital(string(job.State))}
 	case job.LastState == storage.Failed:
 		return badge{"Failing", "bad"}
 	}
@@ -166,7 +165,7 @@ func (r *Request) standing(job *jobRow) badge {
 func runBadge(state storage.RunState) badge {
 	tones := map[storage.RunState]string{storage.Reported: "good", storage.Failed: "bad", storage.Expired: "bad", storage.Missed: "warn",
 		storage.Quiet: "calm", storage.Skipped: "plain", storage.Cancelled: "plain"}
-	return badge{bot.Sentence(string(state)), cmp.Or(tones[state], "info")}
+	return badge{capital(string(state)), cmp.Or(tones[state], "info")}
 }
 
 func kindIcon(kind storage.Kind) string {

@@ -138,6 +138,7 @@ func (s *Server) template(page string) (*template.Template, error) {
 		"static":        func(name string) string { return "/static/" + name + "?v=" + s.version() },
 		"plural":        scheduler.Plural,
 		"sentence":      bot.Sentence,
+		"capital":       capital,
 		"runBadge":      runBadge,
 		"kindIcon":      kindIcon,
 		"deliveryBadge": deliveryBadge,
@@ -148,6 +149,12 @@ func (s *Server) template(page string) (*template.Template, error) {
 		s.templates.Store(page, parsed)
 	}
 	return parsed, err
+}
+
+// capital starts a label, which is in English, with a capital.
+func capital(label string) string {
+	first := min(len(label), 1)
+	return strings.ToUpper(label[:first]) + label[first:]
 }
 
 func (r *Request) navigation(who Access) (links []navLink, err error) {
