@@ -67,6 +67,9 @@ func (a *Adapter) send(ctx context.Context, to chat.Destination, m message) (cha
 				keyboard = m.keyboard
 			}
 			if err = post(piece.String(), "", keyboard); err != nil {
+				if failure := sorted(err); i > 0 && failure.Kind == chat.Unavailable {
+					failure.Kind, err = chat.Uncertain, failure // the next try repeats the pieces before this one
+				}
 				break
 			}
 		}

@@ -144,6 +144,18 @@ func TestRandomMarkdownIsAcceptedAndInert(t *testing.T) {
 	assert.Empty(t, server.Rejected())
 }
 
+func TestPlainTextThatWasSentInPartIsUncertain(t *testing.T) {
+	server, a := setUp(t)
+	faults := []*telegramtest.Fault{&parseError, nil, {Status: 502}}
+	server.Fail(func(string) (next *telegramtest.Fault) {
+		next, faults = faults[0], faults[1:]
+		return next
+	})
+	_, err := deliver(t, a, private, markdown(strings.Repeat("[a](https://x.test/"+strings.Repeat("b", 200)+") ", 30)))
+	assert.Equal(t, chat.Uncertain, failureOf(t, err).Kind)
+	assert.Len(t, server.Messages(), 1)
+}
+
 func TestParseErrorFallsBackToPlainText(t *testing.T) {
 	server, a := setUp(t)
 	server.Fail(failing("sendMessage", 1, parseError))

@@ -26,7 +26,8 @@ const (
 	// The load's sources, each of which acts once in an interval.
 	feeds, hooks, telegramTalkers, slackTalkers = 2, 2, 3, 2
 	// importedName is that of jobs which are stored beside the load, and never due. It is short, so that a million fit in a file.
-	importedName = "I"
+	importedName  = "I"
+	telegramTurns = `SELECT count(*) FROM turns WHERE key LIKE 'telegram %'`
 	// mostActs bounds what one source does.
 	mostActs = 100_000
 )
@@ -207,7 +208,11 @@ func (l *load) finish() {
 	l.halt()
 	l.sources.Wait()
 	ended := time.Now().UTC()
-	l.telegram.AwaitConfirmed(l.t)
+	written := 0
+	for i := range telegramTalkers {
+		written += len(l.acts[telegramAccount(talker(i))])
+	}
+	until(l.t, "every message from Telegram to be stored", func() bool { return l.count(telegramTurns) >= written })
 	until(l.t, "every job to have had its time since the load ended", func() bool {
 		return l.count(`SELECT count(*) FROM jobs WHERE wake_at < $1`, ended.Add(interval)) == 0
 	})

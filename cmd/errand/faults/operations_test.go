@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"errand/scheduler"
 	"errand/storage"
@@ -33,9 +34,8 @@ func TestRollingRestartsLoseAndRepeatNothing(t *testing.T) {
 			address, _ := w.telegram.Webhook()
 			return address == webhook
 		})
-		const turns = `SELECT count(*) FROM turns WHERE key LIKE 'telegram %'`
-		before := w.count(turns)
-		until(t, "messages to come the new way", func() bool { return w.count(turns) >= before+telegramTalkers })
+		before := w.count(telegramTurns)
+		until(t, "messages to come the new way", func() bool { return w.count(telegramTurns) >= before+telegramTalkers })
 	}
 	l.finish()
 	assert.Zero(t, l.check().uncertain, "messages in doubt")
@@ -50,21 +50,26 @@ func TestFullDiskIsToldOnceAndWorkResumes(t *testing.T) {
 		until(w.t, "every node to meet the full disk", func() bool {
 			return !slices.ContainsFunc(w.nodes, func(n *node) bool { return !n.logged("the database's disk is full") })
 		})
-		alarm := w.telegram.Await(w.t, "disk that holds my database is full")
+		until(w.t, "the alarm", func() bool { return len(w.toldOfDisk()) > 0 })
 		disk.free()
-		w.telegram.Await(w.t, "has room again")
+		until(w.t, "the all-clear", func() bool { return len(w.toldOfDisk()) > 1 })
 		l.finish()
 		assert.Zero(w.t, l.check().failed, "runs that failed")
 
-		assert.Contains(w.t, alarm.Text, "Free some space")
-		var told []int64
-		for _, m := range w.telegram.Messages() {
-			if strings.Contains(m.Text, "disk") {
-				told = append(told, m.Chat)
-			}
-		}
-		assert.Equal(w.t, []int64{owner, owner}, told)
+		told := w.toldOfDisk()
+		require.Len(w.t, told, 2)
+		assert.Regexp(w.t, "^telegram:100: .* is full.* Free some space", told[0])
+		assert.Regexp(w.t, "^telegram:100: .* has room again", told[1])
 	})
+}
+
+func (w *world) toldOfDisk() (told []string) {
+	for _, m := range w.telegram.Messages() {
+		if strings.Contains(m.Text, "disk") {
+			told = append(told, telegramAccount(int(m.Chat))+": "+m.Text)
+		}
+	}
+	return told
 }
 
 func TestImportBesideARunningServiceLosesNothing(t *testing.T) {
