@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"errand/configs"
 	"errand/scheduler"
 	"errand/storage"
 	"errand/storage/storagetest"
@@ -18,15 +19,15 @@ import (
 
 // BenchmarkAPI times the lists and the metrics with 100,000 jobs and 1,000,000 runs.
 func BenchmarkAPI(b *testing.B) {
-	env := emptyInstallation(b)
-	env["ERRAND_LISTEN"], env["ERRAND_LOG_LEVEL"] = "127.0.0.1:0", "warn"
+	options := storagetest.Options(b)
+	crowd := storagetest.Seed(b, storagetest.Open(b, options), 100_000, 1_000_000)
+	env := configs.Values{"ERRAND_DATA_DIR": options.DataDir, "ERRAND_DATABASE_URL": options.DatabaseURL, "ERRAND_LISTEN": "127.0.0.1:0", "ERRAND_LOG_LEVEL": "warn"}
 	for _, address := range []string{"OPENAI_BASE_URL", "TELEGRAM_API_URL", "SLACK_API_URL"} {
 		env[address] = "http://127.0.0.1:1"
 	}
 	in, err := openInstance(&process{ctx: b.Context(), environment: env, stdout: io.Discard, stderr: b.Output(), now: time.Now})
 	require.NoError(b, err)
 	defer in.store.Close()
-	crowd := storagetest.Seed(b, in.store, 100_000, 1_000_000)
 	service, err := startService(in)
 	require.NoError(b, err)
 	defer func() { require.NoError(b, service.stop(0)) }()
