@@ -15,8 +15,8 @@ import (
 const (
 	// settleGrace is how long after its timeout an open request still counts as in flight.
 	settleGrace = 30 * time.Second
-	// lookAgain is how often a request that waits for room looks for what other nodes have freed.
-	lookAgain = 200 * time.Millisecond
+	// lookAgain is how often some request that waits for room looks for what other nodes have freed, however many wait.
+	lookAgain = 50 * time.Millisecond
 )
 
 var errNoRoom = errors.New("a day's budget has no room")
@@ -178,9 +178,11 @@ func (r *meter) charge(usage llm.Usage) storage.Charge {
 
 // awaitRoom returns errNoRoom when the budgets are worth another look.
 func (m *Models) awaitRoom(ctx context.Context) error {
+	waiting := m.waiting.Add(1)
+	defer m.waiting.Add(-1)
 	select {
 	case <-m.freed:
-	case <-time.After(lookAgain):
+	case <-time.After(time.Duration(waiting) * lookAgain):
 	case <-ctx.Done():
 		return ctx.Err()
 	}

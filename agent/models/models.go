@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"errand/agent/llm"
@@ -32,8 +33,10 @@ type Options struct {
 // Models hands out the configured models. It reads settings and providers at each use.
 type Models struct {
 	Options
-	zone  func() *time.Location
-	freed chan struct{} // tells one request that waits for room in a budget to look again
+	zone func() *time.Location
+
+	waiting atomic.Int64  // requests that wait for room in a budget
+	freed   chan struct{} // tells one of them to look again
 
 	mu      sync.Mutex
 	clients map[string]client // by the provider's name
