@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"errand/agent/llm/llmtest"
 	"errand/bot/slack/slacktest"
@@ -244,4 +245,28 @@ func TestRunSearchesThroughSearXNG(t *testing.T) {
 		return calls("WebSearch", `{"query": "kettle"}`)
 	})
 	w.one(w.advance(day+time.Minute), "search.formats")
+}
+
+func TestLargestFileIsKeptAndSummed(t *testing.T) {
+	w := newWorld(t).start()
+	row := strings.Repeat("x", 1018) + ",0.01\n"
+	content := "who,amount\n" + strings.Repeat(row, files.MaxSize/len(row))[len("who,amount\n"):]
+	require.Len(t, content, files.MaxSize)
+	w.one(w.member.sendFile("all.csv", content, ""), "I have kept all.csv")
+	w.member.ask("What is the total?", calls("TableQuery", `{"path": "all.csv", "compute": "sum(amount)"}`))
+	assert.Contains(t, w.lastRequest().Last().Text, "\n204.80\n")
+}
+
+func TestFileToolsAreSmallAndOnlyForThoseWithFiles(t *testing.T) {
+	w := newWorld(t).start()
+	w.member.ask("Hello")
+	assert.False(t, w.lastRequest().Offers("FileList"))
+	w.member.sendFile("a.txt", "a", "Hello")
+	size := 0
+	for _, tool := range gjson.Get(w.lastRequest().Body, "tools.#.function").Array() {
+		if name := tool.Get("name").Str; strings.HasPrefix(name, "File") || name == "TableQuery" {
+			size += len(tool.Raw)
+		}
+	}
+	assert.InDelta(t, 1250, size, 250, "every request pays for the file tools' schemas")
 }
