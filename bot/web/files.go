@@ -136,7 +136,7 @@ func (p filesPage) upload(r *Request) error {
 	options := personal.PutOptions{KeepBoth: true}
 	for {
 		part, err := form.NextPart()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is an upload that broke off
 			break
 		} else if err != nil {
 			return errBrokenUpload
