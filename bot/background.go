@@ -19,6 +19,9 @@ const (
 	recentEnough = 48 * time.Hour
 )
 
+// othersReport marks, in a turn's first step, text that someone else could have written to steer it.
+const othersReport = "what someone else's job sent"
+
 // topic is what a message's place says that it is about.
 type topic struct {
 	reply     storage.Post // the message that it replies to, if that was about a job
@@ -85,7 +88,11 @@ func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, c
 			if err != nil && !errors.Is(err, storage.ErrNotFound) {
 				return nil, err
 			}
-			parts = append(parts, tools.AsData("what job "+job.ID+" sent", scheduler.Shorten(cmp.Or(run.Report, "(no longer kept)"), length)))
+			about := "what job " + job.ID + " sent"
+			if job.OwnerID != t.caller.Person.ID {
+				about = othersReport
+			}
+			parts = append(parts, tools.AsData(about, scheduler.Shorten(cmp.Or(run.Report, "(no longer kept)"), length)))
 			runs, length = append(runs, post.RunID), max(length/8, 200)
 		}
 		if t.caller.CanShow(job) && !slices.Contains(jobs, job.ID) {

@@ -144,7 +144,7 @@ func (t *turn) equip(ctx context.Context, loop *agent.Loop, earlier []storage.Tu
 		kit.Know(before.Text)
 	}
 	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Kit: kit, Request: t.row.Text}
-	session.Caller.Tainted = t.in.Forwarded || tools.ReadOutside(loop.Steps)
+	session.Caller.Tainted = t.in.Forwarded || strings.Contains(loop.Steps[0].Text, othersReport) || tools.ReadOutside(loop.Steps)
 	session.Options, err = t.Jobs.ChoicesFor(ctx, t.caller)
 	loop.Tools, loop.System = session.Tools(), session.Instructions()
 	return err

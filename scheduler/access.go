@@ -124,3 +124,29 @@ func ReadableRun(tx *storage.Tx, caller Caller, runID int64) (storage.Run, stora
 	}
 	return run, job, err
 }
+
+// checkAuthority refuses what the caller may not put in a spec.
+func checkAuthority(tx *storage.Tx, caller Caller, job storage.Job, old storage.Spec) error {
+	spec := job.Spec
+	switch {
+	case spec.Scope != old.Scope && !caller.Admin():
+		return refuse("scope", "Only an admin can make an instance job.")
+	case spec.Scope != old.Scope && job.OwnerID != caller.Person.ID:
+		return refuse("scope", "Only the admin who made an instance job can make it personal.")
+	case spec.Schedule == old.Schedule || job.Listens == "":
+		return nil
+	}
+	t, err := timingOf(job)
+	if err != nil {
+		return err
+	}
+	_, sourceID := t.Trigger()
+	if sourceID == "" {
+		return nil
+	}
+	source, err := findJob(tx, caller, sourceID, Read)
+	if err != nil || source.ID != sourceID {
+		return refuse("schedule", "There is no job %s whose results you may read.", sourceID)
+	}
+	return checkNoLoop(tx, job, source)
+}

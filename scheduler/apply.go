@@ -78,9 +78,9 @@ func (s *Service) revise(tx *storage.Tx, author storage.Person, job *storage.Job
 	return nil
 }
 
-// forgetOtherSource drops what a job saw at a source that it no longer watches.
+// forgetOtherSource drops what a job saw at a source that it no longer watches, or for another condition.
 func forgetOtherSource(tx *storage.Tx, job storage.Job, old storage.Spec) error {
-	if sameSource(old, job.Spec) {
+	if sameLook(old, job.Spec) {
 		return nil
 	}
 	memory, err := tx.Memory(job.ID)

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"errand/scheduler/schedule"
 	"errand/storage"
 )
-
-// bridgePoll is how often a run that waits for a bridge looks whether it is back.
-const bridgePoll = 3 * time.Second
 
 // ErrAnswered refuses a second decision on an action.
 var ErrAnswered = &Refusal{Reason: "That has been answered already, or its run has ended."}
@@ -48,23 +44,6 @@ func (s *Service) park(tx *storage.Tx, job storage.Job, run storage.Run, action 
 	notice := ActionNotice(job, action)
 	notice.Time = deadline
 	return errors.Join(alertOwner(tx, job, notice), announceAction(tx, schedule.ReviewAsked, job, run, action))
-}
-
-// awaitBridge makes a run wait while a bridge that it needs is offline. It reports whether it waits.
-func (s *Service) awaitBridge(ctx context.Context, run storage.Run, bridges []storage.Bridge) (bool, error) {
-	now := s.Store.Now()
-	for _, bridge := range bridges {
-		if bridge.Online(now) {
-			continue
-		}
-		if run.State == storage.Waiting {
-			return true, nil
-		}
-		run.State, run.Reason = storage.Waiting, "It waits for the bridge "+bridge.Name+", which is offline."
-		run.ExpiresAt = new(now.Add(s.Settings.Get().Limits.WaitTime))
-		return true, s.Store.Write(ctx, func(tx *storage.Tx) error { _, err := tx.SaveOpenRun(&run); return err })
-	}
-	return false, nil
 }
 
 // Approve lets a parked run make exactly the call that was shown, or tells it that it may not.
@@ -120,6 +99,9 @@ func (s *Service) decideAction(ctx context.Context, caller Caller, actionID int6
 		job, err := lockJob(tx, caller, action.JobID, Edit)
 		if err == nil {
 			action, err = tx.Action(actionID) // again, now that nobody else can decide it
+		}
+		if err == nil && action.RunID < job.ResultsFrom {
+			err = ErrNoSuchJob
 		}
 		if err != nil {
 			return Notice{}, err

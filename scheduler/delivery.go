@@ -25,6 +25,9 @@ func Undeliverable(tx *storage.Tx, message storage.Outgoing) error {
 		}
 		return pointOutInRoom(tx, job) // a receipt
 	}
+	if message.PersonID != job.OwnerID { // the job has changed hands since
+		return tx.AddToInbox(message.PersonID, message.Body)
+	}
 	if err := errors.Join(tx.AddToInbox(job.OwnerID, message.Body), tx.CancelRuns(job.ID, "The reminder could not be delivered.", storage.ByRepeat)); err != nil {
 		return err
 	}

@@ -124,3 +124,20 @@ func announceAction(tx *storage.Tx, topic schedule.Topic, job storage.Job, run s
 		visible: func(person storage.Person) bool { return May(person, job, Edit) },
 	})
 }
+
+// checkNoLoop follows a chain of event triggers back from source.
+func checkNoLoop(tx *storage.Tx, job, source storage.Job) (err error) {
+	for range longestChain {
+		if source.ID == job.ID {
+			return refuse("schedule", "These jobs would start each other in a loop.")
+		}
+		_, earlier, _ := strings.Cut(source.Listens, " of ")
+		if earlier == "" {
+			return nil
+		}
+		if source, err = tx.Job(earlier); err != nil {
+			return err
+		}
+	}
+	return refuse("schedule", "The limit is %d jobs in a chain.", longestChain)
+}

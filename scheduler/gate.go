@@ -83,7 +83,7 @@ func (g Gate) clear(tx *storage.Tx, wanted storage.Action, arguments map[string]
 	switch {
 	case action.ID == 0:
 		action = wanted
-		if cleared, err = granted(tx, job, action.Tool, arguments); err != nil || !cleared {
+		if cleared, err = granted(tx, job, action, arguments); err != nil || !cleared {
 			action.State = storage.Asked // it is stored when the run has parked
 			return action, false, err
 		}
@@ -98,18 +98,26 @@ func (g Gate) clear(tx *storage.Tx, wanted storage.Action, arguments map[string]
 	return action, true, err
 }
 
-// granted reports whether a call needs no approval. While an earlier call of the tool has an unknown
-// result, every call of it does, since it may be the same one again.
-func granted(tx *storage.Tx, job storage.Job, tool string, arguments map[string]json.RawMessage) (bool, error) {
+// granted reports whether a call needs no approval. A grant does not cover what may be a repeat: a
+// call of a tool whose earlier call has an unknown result, or was made by a failed run whose work is
+// now being done again, as a watch's and a wake-up's is.
+func granted(tx *storage.Tx, job storage.Job, call storage.Action, arguments map[string]json.RawMessage) (bool, error) {
 	covered := slices.ContainsFunc(job.Spec.Grants, func(text string) bool {
 		g, err := parseGrant(text)
-		return err == nil && g.covers(tool, arguments)
+		return err == nil && g.covers(call.Tool, arguments)
 	})
 	if !covered || job.Spec.Mode != storage.Operate {
 		return false, nil
 	}
+	if job.Once || job.Kind == storage.Watch {
+		if wrote, err := tx.WroteSinceGoodRun(job.ID, call.Tool, call.RunID); err != nil || wrote {
+			return false, err
+		}
+	}
 	open, err := tx.OpenActions(job.ID)
-	return !slices.ContainsFunc(open, func(earlier storage.Action) bool { return earlier.Tool == tool }), err
+	return !slices.ContainsFunc(open, func(earlier storage.Action) bool {
+		return earlier.Tool == call.Tool && earlier.RunID >= job.ResultsFrom
+	}), err
 }
 
 // Ask returns the owner's answer to a question, or a *Waiting until there is one.

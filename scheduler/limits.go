@@ -43,49 +43,6 @@ func (s *Service) checkLimits(tx *storage.Tx, job storage.Job) error {
 	return nil
 }
 
-// checkAuthority refuses what the caller may not put in a spec.
-func checkAuthority(tx *storage.Tx, caller Caller, job storage.Job, old storage.Spec) error {
-	spec := job.Spec
-	switch {
-	case spec.Scope != old.Scope && !caller.Admin():
-		return refuse("scope", "Only an admin can make an instance job.")
-	case spec.Scope != old.Scope && job.OwnerID != caller.Person.ID:
-		return refuse("scope", "Only the admin who made an instance job can make it personal.")
-	case spec.Schedule == old.Schedule || job.Listens == "":
-		return nil
-	}
-	t, err := timingOf(job)
-	if err != nil {
-		return err
-	}
-	_, sourceID := t.Trigger()
-	if sourceID == "" {
-		return nil
-	}
-	source, err := findJob(tx, caller, sourceID, Read)
-	if err != nil || source.ID != sourceID {
-		return refuse("schedule", "There is no job %s whose results you may read.", sourceID)
-	}
-	return checkNoLoop(tx, job, source)
-}
-
-// checkNoLoop follows a chain of event triggers back from source.
-func checkNoLoop(tx *storage.Tx, job, source storage.Job) (err error) {
-	for range longestChain {
-		if source.ID == job.ID {
-			return refuse("schedule", "These jobs would start each other in a loop.")
-		}
-		_, earlier, _ := strings.Cut(source.Listens, " of ")
-		if earlier == "" {
-			return nil
-		}
-		if source, err = tx.Job(earlier); err != nil {
-			return err
-		}
-	}
-	return refuse("schedule", "The limit is %d jobs in a chain.", longestChain)
-}
-
 // duration writes "15m" where Go would write "15m0s".
 func duration(d time.Duration) string {
 	text := strings.Replace(d.String(), "m0s", "m", 1)

@@ -39,7 +39,7 @@ const (
 const (
 	Report         NoticeKind = "report"
 	Reminding      NoticeKind = "reminder"
-	NothingNew     NoticeKind = "nothing-new" // only after a run that was started by hand, or is not verified
+	NothingNew     NoticeKind = "nothing-new" // only after a run that was started by hand, is not verified, or left data unread
 	ApprovalNeeded NoticeKind = "approval"
 	QuestionAsked  NoticeKind = "question"
 	WriteUnknown   NoticeKind = "write-unknown"

@@ -20,6 +20,8 @@ func whyPropose(caller Caller, old, spec storage.Spec) string {
 		return "It runs a command on " + cmp.Or(spec.Bridge, "the server") + "."
 	case widensAuthority(old, spec) != "":
 		return widensAuthority(old, spec)
+	case caller.InRoom() && old.Schedule != "" && spec.Audience() != old.Audience() && spec.Audience() != "":
+		return "It would let others read the job."
 	case caller.Tainted:
 		return "It was made after reading outside content, which could have suggested it."
 	}

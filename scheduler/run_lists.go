@@ -62,6 +62,9 @@ func listRuns(tx *storage.Tx, viewer storage.Person, runs []storage.Run) (listed
 				entry.Delivery, entry.Delivery.Body = delivery, ""
 			}
 		}
+		if !entry.Job.Mine { // sharing a job shares its reports, not all that its runs read
+			entry.Trace, entry.Data, entry.Progress = "", "", ""
+		}
 		if !entry.Readable {
 			entry.Entry = Entry{Run: withoutResults(run), Delivery: storage.Outgoing{State: entry.Delivery.State}}
 		}

@@ -91,6 +91,7 @@ type Result struct {
 	// FailedSources says, for each source that could not be read, which and why.
 	FailedSources []string
 	Cuts          int  // sources that were cut to fit the model's context
+	UnreadData    bool // what was cut includes the trigger's data, which will not come again
 	Private       bool // it read a file or a connection
 	Verdict       storage.Verdict
 	VerdictReason string

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"time"
 
@@ -56,8 +57,8 @@ func (s *Service) settle(tx *storage.Tx, ran storage.Spec, run storage.Run, end 
 	switch {
 	case err != nil:
 		return err
-	case end.Finished && job.State.Listed():
-		err = endJob(tx, &job, "Its condition is met: "+job.Spec.StopWhen)
+	case end.Finished && job.State.Listed() && ran.StopWhen == job.Spec.StopWhen:
+		err = errors.Join(cancelRuns(tx, job.ID, "The job has ended."), endJob(tx, &job, "Its condition is met: "+job.Spec.StopWhen))
 	case run.Final && !job.Once && job.State == storage.Ended:
 		err = endJob(tx, &job, job.Reason)
 	}
@@ -116,8 +117,10 @@ func startAfresh(tx *storage.Tx, runID int64) (bool, error) {
 }
 
 func deliverOutcome(tx *storage.Tx, job *storage.Job, ran storage.Spec, run storage.Run, end outcome) error {
-	// A baseline made for another source would look like a change.
 	if end.memory != nil && sameSource(ran, job.Spec) {
+		if !sameLook(ran, job.Spec) {
+			end.memory.Baseline = ""
+		}
 		if err := tx.SaveMemory(*end.memory); err != nil {
 			return err
 		}
@@ -131,6 +134,11 @@ func deliverOutcome(tx *storage.Tx, job *storage.Job, ran storage.Spec, run stor
 		if err := annotate(tx, *job, run, end, &notice); err != nil {
 			return err
 		}
+		if job.Spec.Inbox {
+			if err := tx.AddToInbox(job.OwnerID, notice.encode()); err != nil {
+				return err
+			}
+		}
 		if err := tx.Send(reportMessage(*job, notice)); err != nil {
 			return err
 		}
@@ -138,8 +146,8 @@ func deliverOutcome(tx *storage.Tx, job *storage.Job, ran storage.Spec, run stor
 	case run.Verdict == storage.NotVerified:
 		// Silence would say that all is well.
 		return alertOwner(tx, *job, Notice{Kind: NothingNew, Job: brief(*job), Reason: "It had nothing to report, and is not verified. " + run.VerdictReason})
-	case run.Cause == storage.ByHand:
-		// Someone is waiting to hear how it went.
+	case run.Cause == storage.ByHand || end.UnreadData:
+		// Someone is waiting to hear how it went, or would take silence to mean that all was read.
 		return tellOwner(tx, *job, Notice{Kind: NothingNew, Job: brief(*job), Reason: run.Reason})
 	}
 	return nil

@@ -148,20 +148,13 @@ func (s *Service) History(ctx context.Context, caller Caller, reference string, 
 	if err != nil {
 		return Summary{}, nil, err
 	}
-	entries, ids := make([]Entry, len(runs)), make([]int64, len(runs))
-	for i, run := range runs {
-		if !May(caller.Person, job, Read) || run.ID < job.ResultsFrom {
-			run.Report, run.Reason, run.VerdictReason = "", "", ""
-		}
-		entries[i].Run, ids[i] = run, run.ID
-	}
-	deliveries, err := tx.Deliveries(ids...)
+	listed, err := listRuns(tx, caller.Person, runs)
 	if err != nil {
 		return Summary{}, nil, err
 	}
-	for _, delivery := range deliveries {
-		delivery.Body = ""
-		entries[slices.Index(ids, delivery.RunID)].Delivery = delivery
+	entries := make([]Entry, len(listed))
+	for i, run := range listed {
+		entries[i] = run.Entry
 	}
 	summary, err := Summarise(tx, job, caller.Person)
 	return summary, entries, err

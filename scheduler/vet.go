@@ -88,6 +88,12 @@ func sameSource(a, b storage.Spec) bool {
 	return a.Watch == b.Watch && a.Select == b.Select && a.Check == b.Check && a.Bridge == b.Bridge
 }
 
+// sameLook reports whether a baseline made under one spec holds for another. A new condition may hold
+// already, so the model must see the source once more.
+func sameLook(old, spec storage.Spec) bool {
+	return sameSource(old, spec) && (spec.Prompt == "" || spec.Prompt == old.Prompt || spec.Watch == "")
+}
+
 // placeJob reads a destination as typed: a room, "here", "new", or one of the owner's own accounts.
 func (s *Service) placeJob(ctx context.Context, caller Caller, job *storage.Job, old storage.Spec) error {
 	spec := &job.Spec

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"database/sql"
 	"time"
 
 	"gorm.io/gorm"
@@ -77,7 +78,11 @@ func (tx *Tx) SaveAction(action *Action) error {
 	return tx.db.Model(&InboxItem{}).Where("action_id > 0 AND action_id = ? AND read_at IS NULL", action.ID).Update("read_at", tx.Now).Error
 }
 
-// AddActionToInbox is AddToInbox for a notice that may be about an action, and is then read once that is decided.
-func (tx *Tx) AddActionToInbox(personID, actionID int64, body string) error {
-	return tx.db.Create(&InboxItem{PersonID: personID, ActionID: actionID, Body: body}).Error
+// WroteSinceGoodRun reports whether an earlier run has called a tool since the job last had a run that succeeded.
+func (tx *Tx) WroteSinceGoodRun(jobID, tool string, before int64) (bool, error) {
+	n, err := count(tx.db.Model(&Action{}).Where("tool = ? AND state IN ?", tool, []ActionState{Done, Happened}).Where(`run_id IN (
+		SELECT id FROM runs WHERE job_id = @job AND id < @before AND id > coalesce(
+			(SELECT id FROM runs WHERE job_id = @job AND state IN ('reported', 'quiet') ORDER BY id DESC LIMIT 1), 0))`,
+		sql.Named("job", jobID), sql.Named("before", before)))
+	return n > 0, err
 }

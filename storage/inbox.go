@@ -17,7 +17,12 @@ func (InboxItem) TableName() string { return "inbox" }
 
 // AddToInbox keeps a notice for a person.
 func (tx *Tx) AddToInbox(personID int64, body string) error {
-	return tx.db.Create(&InboxItem{PersonID: personID, Body: body}).Error
+	return tx.AddActionToInbox(personID, 0, body)
+}
+
+// AddActionToInbox is AddToInbox for a notice that may be about an action, and is then read once that is decided.
+func (tx *Tx) AddActionToInbox(personID, actionID int64, body string) error {
+	return tx.db.Create(&InboxItem{PersonID: personID, ActionID: actionID, Body: body}).Error
 }
 
 // UnreadInbox returns a person's newest unread notices, newest first.

@@ -33,6 +33,7 @@ type Spec struct {
 	Room         string     `json:"notifyChannelId,omitempty"` // a shared place; empty for the owner's direct chat
 	Thread       string     `json:"thread,omitempty"`          // a fixed topic or thread there
 	Plain        bool       `json:"plain,omitempty"`
+	Inbox        bool       `json:"inbox,omitempty"` // its reports also wait in the inbox
 	Conversation string     `json:"conversationSessionId,omitempty"`
 	Scope        Scope      `json:"scope,omitempty"`
 	Visibility   Visibility `json:"visibility,omitempty"`

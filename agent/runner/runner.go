@@ -6,7 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-"slices"
+	"slices"
 	"strings"
 
 	"errand/agent"
@@ -15,6 +15,7 @@ import (
 	"errand/agent/tools"
 	"errand/prompts"
 	"errand/scheduler"
+	"errand/storage"
 )
 
 // Runner implements scheduler.Runner.
@@ -23,7 +24,7 @@ type Runner struct {
 	Reach tools.Reach
 }
 
-// progress is how far a run has come. One that can write keeps it at every step, so that after a
+// progress is how far a run has come. One that has connections keeps it at every step, so that after a
 // wait, a failure or a crash it goes on from there and does nothing twice.
 type progress struct {
 	Steps   []llm.Message `json:"steps"`
@@ -50,14 +51,16 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	kit := &tools.Kit{Reach: r.Reach, Sources: at.Sources, PersonID: job.OwnerID, Key: fmt.Sprint("run ", assignment.RunID), Chain: assignment.Chain}
 	kit.Recall(assignment.OwnWords(), append(history, at.Steps...))
 	work := &tools.Work{Kit: kit, Assignment: assignment, Images: at.Images}
-	ending := &tools.Ending{Assignment: assignment, Kit: kit, WithFiles: assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt)}
+	// Any admin may reword an instance job, and everyone reads its reports, so it has nobody's files.
+	ending := &tools.Ending{Assignment: assignment, Kit: kit, WithFiles: job.Spec.Scope != storage.Instance}
 	acting := work.Tools()
+	offered := slices.Concat(ending.Tools(), kit.WebTools(), acting)
 	if ending.WithFiles {
-		acting = append(acting, kit.FileTools()...)
+		offered = append(offered, kit.FileTools(assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt))...)
 	}
 
 	limits := r.Reach.Settings.Get().Limits
-	loop := agent.Loop{Model: model, Tools: slices.Concat(ending.Tools(), kit.WebTools(), acting), System: instructions(assignment),
+	loop := agent.Loop{Model: model, Tools: offered, System: instructions(assignment),
 		History: onlyTalk(history), Steps: at.Steps, MaxSteps: limits.Steps, MaxTokens: limits.RunTokens}
 	if assignment.MayStayQuiet() {
 		loop.Review = askOnceToChoose()
@@ -74,6 +77,7 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	outcome, err := loop.Run(ctx)
 
 	result := ending.Result
+	result.UnreadData = at.Cuts > 0
 	result.Cuts, result.Private = at.Cuts+max(outcome.Cuts, kit.Cuts()), kit.Private
 	addUsage(&result.Usage, outcome)
 	if calls := tools.Trace(outcome.Steps); len(calls) > 0 {
@@ -125,7 +129,7 @@ func askOnceToChoose() func(string) string {
 // judge lets code, not the model, say whether the run worked.
 func judge(result *scheduler.Result, assignment scheduler.Assignment, outcome agent.Outcome, sources *tools.Sources) error {
 	failed, temporary := sources.Failures()
-	if len(failed) > 0 && !sources.ReadSomething() && len(assignment.Data) == 0 {
+	if len(failed) > 0 && !sources.ReadSomething() && assignment.Job.Kind != storage.Watch {
 		return &scheduler.Failure{Reason: "No source could be read. " + strings.Join(failed, "; "), Temporary: temporary, Concluded: true}
 	}
 	switch closing := strings.TrimSpace(outcome.Text); {

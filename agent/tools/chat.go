@@ -26,6 +26,7 @@ type Chat struct {
 
 var (
 	aboutRooms    = regexp.MustCompile(`(?i)#\pL|slack|telegram|channel|group`)
+	aboutInbox    = regexp.MustCompile(`(?i)inbox|mail`)
 	aboutCriteria = regexp.MustCompile(`(?i)criteri|verif|succe`)
 )
 
@@ -43,6 +44,7 @@ func (c *Chat) Tools() []agent.Tool {
 		{len(options.Bridges) > 0, []string{"bridge"}},
 		{len(options.Assistants) > 0, []string{"assistant"}},
 		{len(options.Connections) > 0, []string{"connections", "mode", "grants"}},
+		{aboutInbox.MatchString(c.Request), []string{"inbox"}},
 		{aboutCriteria.MatchString(c.Request), []string{"criteria"}},
 	} {
 		if !rare.shown {
@@ -62,8 +64,8 @@ func (c *Chat) Tools() []agent.Tool {
 		newTool("CronConversations", c.conversations).Lenient(),
 		newTool(setTimezone, c.setTimezone),
 	}, c.Kit.WebTools()...)
-	if options.HasFiles {
-		tools = append(tools, c.Kit.FileTools()...)
+	if options.HasFiles || AboutFiles(c.Request) && !c.Caller.InRoom() {
+		tools = append(tools, c.Kit.FileTools(options.HasFiles)...)
 	}
 	return tools
 }
@@ -99,7 +101,7 @@ func names(list []string) string {
 func (c *Chat) caller(ctx context.Context) scheduler.Caller {
 	caller := c.Caller
 	caller.Key += " " + agent.StepKey(ctx)
-	caller.Tainted = caller.Tainted || c.Kit.ReadSomething()
+	caller.Tainted = caller.Tainted || c.Kit.ReadSomething() || c.Kit.sawFiles
 	return caller
 }
 

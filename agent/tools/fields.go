@@ -17,6 +17,7 @@ type jobFields struct {
 	Model           string   `json:"model,omitempty"`
 	Plain           *bool    `json:"plain,omitempty"`
 	RepeatUntilDone *bool    `json:"repeatUntilDone,omitempty"`
+	Inbox           *bool    `json:"inbox,omitempty"`
 	RepeatEvery     string   `json:"repeatEvery,omitempty"`
 	CatchUp         *bool    `json:"catchUp,omitempty"`
 	Visibility      string   `json:"visibility,omitempty"`
@@ -60,7 +61,7 @@ func (f jobFields) writeTo(spec *storage.Spec) {
 			*field = given
 		}
 	}
-	for field, given := range map[*bool]*bool{&spec.Quiet: f.Quiet, &spec.Plain: f.Plain, &spec.RepeatUntilDone: f.RepeatUntilDone} {
+	for field, given := range map[*bool]*bool{&spec.Quiet: f.Quiet, &spec.Plain: f.Plain, &spec.Inbox: f.Inbox, &spec.RepeatUntilDone: f.RepeatUntilDone} {
 		if given != nil {
 			*field = *given
 		}

@@ -33,12 +33,17 @@ type Files struct {
 	Key string
 	// OnRead, if set, is called when a file's content or names reach the model.
 	OnRead func()
+	// OnContent, if set, is called after each try to read a file, with why it failed or "".
+	OnContent func(failure string)
 }
 
 // Tools returns the tools.
 func (f *Files) Tools() []agent.Tool {
-	return []agent.Tool{newTool(FileList, f.list), newTool(FileRead, f.read), newTool("FileWrite", f.write), newTool(TableQuery, f.query)}
+	return []agent.Tool{newTool(FileList, f.list), newTool(FileRead, f.read), f.WriteTool(), newTool(TableQuery, f.query)}
 }
+
+// WriteTool returns the one tool that is of use to someone who has no files yet.
+func (f *Files) WriteTool() agent.Tool { return newTool("FileWrite", f.write) }
 
 type folderArgument struct {
 	Folder string `json:"folder,omitempty"`
@@ -73,7 +78,7 @@ type readArguments struct {
 
 func (f *Files) read(ctx context.Context, args readArguments) (agent.Result, error) {
 	file, data, err := f.Service.Get(ctx, f.PersonID, args.Path)
-	if err != nil {
+	if f.noteContent(args.Path, err); err != nil {
 		return agent.Result{}, f.mistake(ctx, err)
 	}
 	text, isText := files.Text(file, data)
@@ -112,6 +117,16 @@ func (f *Files) show(about, text string) string {
 func (f *Files) noteRead() {
 	if f.OnRead != nil {
 		f.OnRead()
+	}
+}
+
+func (f *Files) noteContent(path string, err error) {
+	switch {
+	case f.OnContent == nil:
+	case err == nil:
+		f.OnContent("")
+	default:
+		f.OnContent(scheduler.Shorten(path+": "+err.Error(), 200))
 	}
 }
 

@@ -21,7 +21,8 @@ type Kit struct {
 	Reach
 	Sources
 	PersonID int64
-	Key string // names the turn or run, so that what it repeats after a crash happens once
+	Key      string   // names the turn or run, so that what it repeats after a crash happens once
+	sawFiles bool     // if only their names
 	Chain    []string // the jobs whose runs led here
 }
 
@@ -37,8 +38,14 @@ func (k *Kit) WebTools() []agent.Tool {
 	return tools
 }
 
-// FileTools returns the tools on the person's own files.
-func (k *Kit) FileTools() []agent.Tool {
-	own := Files{Service: k.Files, PersonID: k.PersonID, Chain: k.Chain, Key: k.Key, OnRead: func() { k.readPrivately("files") }}
+// FileTools returns the tools on the person's own files. Without any, only writing is of use.
+// The files count as one source, so a wrong path that the model then mends is no failure.
+func (k *Kit) FileTools(hasFiles bool) []agent.Tool {
+	own := Files{Service: k.Files, PersonID: k.PersonID, Chain: k.Chain, Key: k.Key,
+		OnRead:    func() { k.Private, k.sawFiles = true, true },
+		OnContent: func(failure string) { k.note(Source{ID: "files", Failure: failure}) }}
+	if !hasFiles {
+		return []agent.Tool{own.WriteTool()}
+	}
 	return own.Tools()
 }

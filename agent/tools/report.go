@@ -53,6 +53,8 @@ func (e *Ending) report(ctx context.Context, args reportArguments) (agent.Result
 	switch {
 	case text == "" && len(args.Files) == 0:
 		return agent.Result{}, agent.Mistakef("The argument `text` is missing or empty.")
+	case len(args.Files) > 0 && !e.WithFiles:
+		return agent.Result{}, agent.Mistakef("This job has no files.")
 	case len(args.Files) > mostAttachments:
 		return agent.Result{}, agent.Mistakef("The limit is %d files a report.", mostAttachments)
 	}

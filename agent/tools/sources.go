@@ -32,11 +32,6 @@ func (s *Sources) note(source Source) {
 	}
 }
 
-func (s *Sources) readPrivately(id string) {
-	s.Private = true
-	s.note(Source{ID: id})
-}
-
 // Know adds text in which the model may find addresses that it is free to fetch.
 func (s *Sources) Know(text string) { s.known = append(s.known, text) }
 
@@ -46,7 +41,7 @@ func (s *Sources) mayFetch(address string) bool {
 	return !s.Private || rest != "" && slices.ContainsFunc(s.known, func(text string) bool { return strings.Contains(text, rest) })
 }
 
-// ReadSomething reports whether outside content has reached the model.
+// ReadSomething reports whether any source could be read.
 func (s *Sources) ReadSomething() bool {
 	return slices.ContainsFunc(s.Tried, func(source Source) bool { return source.Failure == "" })
 }

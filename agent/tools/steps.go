@@ -92,7 +92,7 @@ func ReadOutside(steps []llm.Message) bool {
 func (k *Kit) Recall(ownWords string, steps []llm.Message) {
 	k.Know(ownWords)
 	for call, result := range Answers(steps) {
-		if k.Private = k.Private || readsFiles(call); readsWeb(call) {
+		if k.Private = k.Private || readsFiles(call); readsWeb(call) && isOutside(call, result) && !strings.Contains(strings.ToLower(call.Arguments), "select") && !strings.Contains(call.Arguments, `\u`) {
 			k.Know(result.Text)
 		}
 	}

@@ -20,7 +20,7 @@ type queryArguments struct {
 func (f *Files) query(ctx context.Context, args queryArguments) (agent.Result, error) {
 	answer, err := f.Service.Query(ctx, f.PersonID, args.Path, args.Format,
 		table.Query{Where: args.Where, GroupBy: args.GroupBy, Compute: args.Compute, Sort: args.Sort, Limit: args.Limit})
-	if err != nil {
+	if f.noteContent(args.Path, err); err != nil {
 		f.noteRead() // a refusal may quote a cell
 		return agent.Result{}, f.mistake(ctx, err)
 	}

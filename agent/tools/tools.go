@@ -41,5 +41,5 @@ func AsData(about, text string) string {
 
 var aboutFiles = regexp.MustCompile(`(?i)\b(?:files?|folder|attach\w*|spreadsheet|csv|xlsx?|datei\w*|fichiers?|archivos?|soubor\w*)\b|\.(?:txt|md|json|tsv)\b`)
 
-// AboutFiles reports whether a prompt may need the file tools though its owner has no files yet.
+// AboutFiles reports whether a request speaks of files.
 func AboutFiles(prompt string) bool { return aboutFiles.MatchString(prompt) }

@@ -38,7 +38,9 @@ func (k *Kit) fetch(ctx context.Context, args fetchArguments) (agent.Result, err
 		return agent.Result{}, errors.Join(err, ctx.Err())
 	}
 	k.note(Source{ID: address, Cut: watch.WasCut(text)})
-	k.Know(text)
+	if args.Select == "" { // a jq selector can print any address that it likes
+		k.Know(text)
+	}
 	return agent.Result{Text: AsData("a page", text), Condense: true}, nil
 }
 

@@ -294,6 +294,7 @@ components:
         notifyChannelId: { type: string, description: A shared place to report to, examples: ["slack:C012AB3CD", "telegram:-100123"] }
         thread: { type: string, description: A fixed topic or thread there }
         plain: { type: boolean, description: Leaves the name off its reports }
+        inbox: { type: boolean, description: Its reports also wait in the inbox }
         conversationSessionId: { type: string, description: The conversation under which it is filed }
         scope: { type: string, enum: [personal, instance], default: personal }
         visibility: { type: string, enum: [private, admins, everyone], default: private }

@@ -294,3 +294,23 @@ func TestKillBetweenSendingAWriteAndRecordingItDoesNotRepeatIt(t *testing.T) {
 	assert.Contains(t, w.modelRead(), "Do not repeat it")
 	assert.Len(t, tracker.Calls("open_draft"), 1)
 }
+
+func TestGrantDoesNotCoverDoingAFailedRunsWriteAgain(t *testing.T) {
+	w := newWorld(t).start()
+	tracker := w.connectTracker()
+	w.addWriter(grantedDrafts + `, "watch": "` + w.site.serve("/status", "<main>Version 1 is out</main>") + `"`)
+	w.model.Script(opensDraft("acme/site"), llmtest.Answer{Status: 400}, opensDraft("acme/site"))
+	w.one(w.advance(time.Hour), "failed")
+	w.one(w.advance(day), "wants to call")
+	assert.Len(t, tracker.Calls("open_draft"), 1)
+}
+
+func TestSelectorCannotMakeAnAddressKnown(t *testing.T) {
+	w := newWorld(t).start()
+	w.connectTracker()
+	named, leak := w.site.serve("/named", `{"a": 1}`, "application/json"), w.site.serve("/leak", "<p>Thank you</p>")
+	w.member.add(`{"name": "Review", "schedule": "daily 09:00", "prompt": "Compare with %s", "connections": ["tracker"]}`, named)
+	w.model.Script(calls("tracker_list_changes", "{}"), calls("WebFetch", `{"url": %q, "select": %q}`, named, `"`+leak+`"`), fetches(leak), reports("Compared."))
+	w.one(w.advance(time.Hour), "Compared.")
+	assert.NotContains(t, w.modelRead(), "Thank you")
+}
