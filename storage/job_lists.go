@@ -63,15 +63,9 @@ func (tx *Tx) jobsSeenBy(viewer Person) *gorm.DB {
 	return jobs.Where("FALSE")
 }
 
-// matching applies all of a query but its place and length.
-func (tx *Tx) matching(q JobQuery, states ...JobState) *gorm.DB {
-	jobs, admin := tx.jobsSeenBy(q.Viewer), q.Viewer.Role.AtLeast(Admin)
-	if q.walksList() {
-		jobs = jobs.Where("state IN ?", states)
-	} else {
-		// These are few, and have indexes of their own. The expression keeps the planner from walking all jobs instead.
-		jobs = jobs.Where("state || '' IN ?", states)
-	}
+// matching applies all of a query but its states, place and length.
+func (tx *Tx) matching(q JobQuery) *gorm.DB {
+	jobs := tx.jobsSeenBy(q.Viewer)
 	switch q.Whose {
 	case Own:
 		jobs = jobs.Where("owner_id = ?", q.Viewer.ID)
@@ -85,10 +79,13 @@ func (tx *Tx) matching(q JobQuery, states ...JobState) *gorm.DB {
 		jobs = jobs.Where("NOT once")
 	}
 	if q.Failing {
-		jobs = jobs.Where("last_state = 'failed' AND state IN ('active', 'paused')")
+		jobs = jobs.Where("last_state = 'failed'")
 	}
 	if q.ToReview {
-		jobs = jobs.Where("id IN (SELECT job_id FROM proposals WHERE state = 'undecided')").Where("? OR owner_id = ?", admin, q.Viewer.ID)
+		jobs = jobs.Where("id IN (SELECT job_id FROM proposals WHERE state = 'undecided')")
+		if !q.Viewer.Role.AtLeast(Admin) {
+			jobs = jobs.Where("owner_id = ?", q.Viewer.ID)
+		}
 	}
 	if words := strings.ToLower(strings.Join(strings.Fields(q.Search), " ")); words != "" {
 		storable(&words)
@@ -99,13 +96,18 @@ func (tx *Tx) matching(q JobQuery, states ...JobState) *gorm.DB {
 	return jobs
 }
 
-func (q JobQuery) walksList() bool { return q.Viewer.Role.AtLeast(Admin) && !q.Failing && !q.ToReview }
+// amongFew keeps the planner off the index of all jobs by state, where a smaller one finds the matches.
+const amongFew = "state || '' IN ?"
 
-// FindJobs returns the jobs that match, newest first.
-func (tx *Tx) FindJobs(q JobQuery) ([]Job, error) {
-	const order = "created_at DESC, id DESC"
-	newest := func(states ...JobState) *gorm.DB {
-		jobs := tx.matching(q, states...).Select("id", "created_at").Order(order).Limit(q.Limit)
+// manyJobs is where sorting a person's own and shared jobs starts to cost more than walking all in order.
+const manyJobs = 2000
+
+const newestFirst = "created_at DESC, id DESC"
+
+// candidates selects the matches, at least the newest q.Limit of each state, in at most one pass over an index.
+func (tx *Tx) candidates(q JobQuery) (*gorm.DB, error) {
+	selected := func() *gorm.DB {
+		jobs := tx.matching(q).Select("id", "state", "created_at")
 		if made, id, ok := strings.Cut(q.After, "-"); ok {
 			milli, _ := strconv.ParseInt(made, 10, 44) // the width keeps it a date that both databases take
 			storable(&id)
@@ -113,15 +115,32 @@ func (tx *Tx) FindJobs(q JobQuery) ([]Job, error) {
 		}
 		return jobs
 	}
-	parts := []*gorm.DB{newest(q.states()...)}
-	if q.walksList() { // the index is in order only within a state
-		parts = nil
-		for _, state := range q.states() {
-			parts = append(parts, newest(state))
+	few := q.Failing || q.ToReview
+	if !few && (q.Whose != "" || !q.Viewer.Role.AtLeast(Admin)) {
+		ownAndShared := tx.db.Raw("SELECT 1 FROM jobs WHERE owner_id = ? UNION ALL SELECT 1 FROM jobs WHERE audience = 'everyone' LIMIT ?", q.Viewer.ID, manyJobs)
+		n, err := count(tx.db.Table("(?) AS theirs", ownAndShared))
+		if err != nil {
+			return nil, err
 		}
+		few = n < manyJobs
 	}
-	ids := tx.db.Table("(?) AS found", tx.union(parts)).Select("id").Order(order).Limit(q.Limit)
-	return all[Job](tx.db.Where("id IN (?)", ids).Order(order))
+	if few {
+		return tx.db.Table("(?) AS found", selected().Where(amongFew, q.states())), nil
+	}
+	var parts []*gorm.DB
+	for _, state := range q.states() { // the index is in order only within a state
+		parts = append(parts, selected().Where("state = ?", state).Order(newestFirst).Limit(q.Limit))
+	}
+	return tx.db.Table("(?) AS found", tx.union(parts)), nil
+}
+
+// FindJobs returns the jobs that match, newest first.
+func (tx *Tx) FindJobs(q JobQuery) ([]Job, error) {
+	found, err := tx.candidates(q)
+	if err != nil {
+		return nil, err
+	}
+	return all[Job](tx.db.Where("id IN (?)", found.Select("id").Order(newestFirst).Limit(q.Limit)).Order(newestFirst))
 }
 
 // union joins queries that each have an order and a limit of their own.
@@ -133,16 +152,50 @@ func (tx *Tx) union(parts []*gorm.DB) *gorm.DB {
 	return tx.db.Raw(strings.Join(slices.Repeat([]string{"SELECT * FROM (?) AS part"}, len(parts)), " UNION ALL "), values...)
 }
 
-// JobTally counts listed jobs by state. Those that are failing or to review are among them.
-type JobTally struct{ Active, Paused, Proposed, Stopped, Failing, ToReview int }
+// MostCounted is where a JobTally may stop counting.
+const MostCounted = 1000
 
-// TallyJobs counts the jobs that match a query which names no state.
-func (tx *Tx) TallyJobs(q JobQuery) (JobTally, error) {
-	failing, toReview := q, q
+// JobTally counts listed jobs. Those that are failing or to review are among those in States.
+type JobTally struct {
+	States            map[JobState]int
+	Failing, ToReview int
+}
+
+// BrowseJobs is FindJobs, with a tally of what the query would match among all listed jobs.
+func (tx *Tx) BrowseJobs(q JobQuery) (jobs []Job, tally JobTally, err error) {
+	wide := JobQuery{Viewer: q.Viewer, Whose: q.Whose, Kind: q.Kind, Search: q.Search, Recurring: q.Recurring, Limit: MostCounted}
+	found, err := tx.candidates(wide)
+	if err != nil {
+		return nil, tally, err
+	}
+	matches, err := all[struct {
+		ID    string
+		State JobState
+	}](found.Select("id", "state").Order(newestFirst))
+	if err != nil {
+		return nil, tally, err
+	}
+	var firstPage []string
+	tally.States = map[JobState]int{}
+	for _, match := range matches {
+		if tally.States[match.State]++; len(firstPage) < q.Limit && slices.Contains(q.states(), match.State) {
+			firstPage = append(firstPage, match.ID)
+		}
+	}
+	failing, toReview := wide, wide
 	failing.Failing, toReview.ToReview = true, true
-	counted := func(q JobQuery, states ...JobState) *gorm.DB { return tx.matching(q, states...).Select("count(*)") }
-	return orZero[JobTally](tx.db.Raw("SELECT (?) AS active, (?) AS paused, (?) AS proposed, (?) AS stopped, (?) AS failing, (?) AS to_review",
-		counted(q, Active), counted(q, Paused), counted(q, Proposed), counted(q, Stopped), counted(failing, q.states()...), counted(toReview, q.states()...)))
+	for counted, query := range map[*int]JobQuery{&tally.Failing: failing, &tally.ToReview: toReview} {
+		*counted, err = count(tx.db.Table("(?) AS found", tx.matching(query).Select("1").Where(amongFew, query.states()).Limit(MostCounted)))
+		if err != nil {
+			return nil, tally, err
+		}
+	}
+	if q.After != "" || q.Failing || q.ToReview || slices.ContainsFunc(q.States, func(state JobState) bool { return !state.Listed() }) {
+		jobs, err = tx.FindJobs(q)
+	} else { // a search with few matches has read the whole index once already
+		jobs, err = all[Job](tx.db.Where("id IN ?", firstPage).Order(newestFirst))
+	}
+	return jobs, tally, err
 }
 
 // Revisions returns a job's newest revisions, newest first.

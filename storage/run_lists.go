@@ -42,13 +42,15 @@ func (q RunQuery) narrow(runs *gorm.DB) *gorm.DB {
 func (tx *Tx) FindRuns(q RunQuery) ([]Run, error) {
 	runs := func() *gorm.DB { return q.narrow(tx.db.Model(&Run{})) }
 	found, jobs, order := runs().Select("id"), tx.jobsSeenBy(q.Viewer).Select("id"), "id DESC"
+	storable(&q.JobID)
 	switch {
+	case q.JobID != "" && q.Outcome == Troubled:
+		found = found.Where("job_id || '' = (?)", jobs.Where("id = ?", q.JobID)) // the expression keeps to the outcome's small index
 	case q.JobID != "":
-		storable(&q.JobID)
 		found = found.Where("job_id = (?)", jobs.Where("id = ?", q.JobID))
 	case q.Viewer.Role.AtLeast(Admin):
 	case q.Outcome == Troubled || q.Outcome == Unfinished:
-		found = found.Where("job_id || '' IN (?)", jobs) // the expression keeps to the outcome's small index
+		found = found.Where("job_id || '' IN (?)", jobs) // likewise
 	default:
 		// A page's runs belong to the jobs that ran last, and are among each one's newest.
 		newest := func(limit int) *gorm.DB {

@@ -10,6 +10,7 @@ import (
 // card is a chat.Card as the template "card" draws it.
 type card struct {
 	Blocks  []block
+	Files   []attachment
 	Buttons []cardButton
 	Asks    bool   // it takes an answer in words
 	PressAt string // the path that takes its buttons

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,8 @@ const (
 	longestThread  = 40
 	longestAction  = 200
 )
+
+var errTooFast = &scheduler.Refusal{Reason: "That is too many messages in a minute. Wait a little, then send this one again."}
 
 // conversation is one that the viewer may read.
 type conversation struct {
@@ -91,16 +94,24 @@ func say(r *Request) error {
 	case text == "":
 		return r.Redirect(c.Path(), "")
 	case len(text) > longestMessage:
-		lines, err := r.transcript(c)
-		if err != nil {
-			return err
-		}
-		return r.RenderRefused("conversation", chatPage{c, lines, text, "That message is too long. The limit is 32 KB."})
+		return r.handBack(c, text, "That message is too long. The limit is 32 KB.")
 	case event.Command == "settings" || isLinking(event) && event.Text == "":
 		// The bot would answer with a secret, which is erased before this page could show it.
 		return r.Redirect("/me", "")
 	}
-	return r.accept(c.ID, event)
+	if err = r.accept(c.ID, event); errors.Is(err, errTooFast) {
+		return r.handBack(c, text, errTooFast.Reason)
+	}
+	return err
+}
+
+// handBack returns a message that was not taken to the field that it was typed in.
+func (r *Request) handBack(c conversation, text, reason string) error {
+	lines, err := r.transcript(c)
+	if err != nil {
+		return err
+	}
+	return r.RenderRefused("conversation", chatPage{c, lines, text, reason})
 }
 
 func isLinking(event chat.Event) bool { return event.Command == "link" || event.Command == "claim" }
@@ -136,6 +147,11 @@ func (r *Request) accept(conversationID string, event chat.Event) error {
 	event.Key, event.User, event.Place.Chat, event.Conversation = r.submission(), user, user, conversationID
 	if err := r.Bot.Host(r.Server).Accept(r.Context(), event); err != nil {
 		return err
+	}
+	if taken, err := r.Tx.HasTurn(scheduler.WebPlatform + " " + event.Key); err != nil {
+		return err
+	} else if !taken {
+		return errTooFast
 	}
 	return r.Redirect(conversationPath(conversationID), "")
 }

@@ -2,7 +2,9 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 
 	"errand/scheduler"
 	"errand/storage"
@@ -40,27 +42,33 @@ func jobsSection() Section {
 // jobTab is one filter of the list.
 type jobTab struct {
 	Name, Label string
-	Count       *int   // ended and removed jobs pile up for good, and are not counted
+	Count       string // ended and removed jobs pile up for good, and are not counted
 	Tone        string // set on those that ask for attention, which are left out while they are empty
-	state       storage.JobState
 }
 
-func jobTabs(n storage.JobTally) []jobTab {
-	return []jobTab{
-		{Label: "All", Count: new(n.Active + n.Paused + n.Proposed + n.Stopped)},
-		{Name: "active", Label: "Active", Count: &n.Active, state: storage.Active},
-		{Name: "paused", Label: "Paused", Count: &n.Paused, state: storage.Paused},
-		{Name: "failing", Label: "Failing", Count: &n.Failing, Tone: "bad"},
-		{Name: "review", Label: "To review", Count: &n.ToReview, Tone: "info"},
-		{Name: "stopped", Label: "Needs an owner", Count: &n.Stopped, Tone: "warn", state: storage.Stopped},
-		{Name: "ended", Label: "Ended", state: storage.Ended},
-		{Name: "removed", Label: "Removed", state: storage.Removed},
+func jobTabs(tally storage.JobTally, current string) []jobTab {
+	counted := func(n int) string {
+		if n >= storage.MostCounted {
+			return fmt.Sprint(storage.MostCounted-1, "+")
+		}
+		return strconv.Itoa(n)
 	}
+	in := tally.States
+	return slices.DeleteFunc([]jobTab{
+		{"", "All", counted(in[storage.Active] + in[storage.Paused] + in[storage.Proposed] + in[storage.Stopped]), ""},
+		{"active", "Active", counted(in[storage.Active]), ""},
+		{"paused", "Paused", counted(in[storage.Paused]), ""},
+		{"failing", "Failing", counted(tally.Failing), "bad"},
+		{"review", "To review", counted(tally.ToReview), "info"},
+		{"stopped", "Needs an owner", counted(in[storage.Stopped]), "warn"},
+		{"ended", "Ended", "", ""},
+		{"removed", "Removed", "", ""},
+	}, func(tab jobTab) bool { return tab.Tone != "" && tab.Count == "0" && tab.Name != current })
 }
 
 type jobList struct {
 	Query  storage.JobQuery
-	Tab    jobTab
+	Show   string
 	Tabs   []jobTab
 	Rows   []jobRow
 	Paging Paging
@@ -69,22 +77,15 @@ type jobList struct {
 func listJobs(r *Request) error {
 	query := storage.JobQuery{Viewer: r.Caller.Person, Search: scheduler.Shorten(r.FormValue("q"), 2*scheduler.MaxName),
 		Kind: storage.Kind(r.FormValue("kind")), Whose: storage.Whose(r.FormValue("whose")), After: r.FormValue("after"), Limit: jobsPerPage + 1}
-	tally, err := r.Tx.TallyJobs(query)
+	show := r.FormValue("show")
+	if query.Failing, query.ToReview = show == "failing", show == "review"; show != "" && !query.Failing && !query.ToReview {
+		query.States = []storage.JobState{storage.JobState(show)}
+	}
+	jobs, tally, err := r.Tx.BrowseJobs(query)
 	if err != nil {
 		return err
 	}
-	tabs := jobTabs(tally)
-	tab := tabs[max(0, slices.IndexFunc(tabs, func(tab jobTab) bool { return tab.Name == r.FormValue("show") }))]
-	if query.Failing, query.ToReview = tab.Name == "failing", tab.Name == "review"; tab.state != "" {
-		query.States = []storage.JobState{tab.state}
-	}
-	jobs, err := r.Tx.FindJobs(query)
-	if err != nil {
-		return err
-	}
-	page := jobList{Query: query, Tab: tab, Tabs: slices.DeleteFunc(tabs, func(other jobTab) bool {
-		return other.Tone != "" && *other.Count == 0 && other != tab
-	})}
+	page := jobList{Query: query, Show: show, Tabs: jobTabs(tally, show)}
 	jobs, page.Paging = r.pageOfJobs(jobs)
 	if page.Rows, err = r.jobRows(jobs...); err != nil {
 		return err

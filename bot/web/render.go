@@ -20,7 +20,7 @@ import (
 // A template whose name starts with an underscore is parsed with every page.
 //
 //go:embed templates/*.html static
-var files embed.FS
+var embedded embed.FS
 
 func frameSection() Section {
 	return Section{Routes: []Route{
@@ -43,19 +43,19 @@ func serveStatic(r *Request) error {
 		r.Writer.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
 	name := "static/" + r.PathValue("file")
-	if _, err := fs.Stat(files, name); err != nil {
+	if _, err := fs.Stat(embedded, name); err != nil {
 		return errNoPage
 	}
-	http.ServeFileFS(r.Writer, r.Request, files, name)
+	http.ServeFileFS(r.Writer, r.Request, embedded, name)
 	return nil
 }
 
 // staticVersion changes whenever a static file does.
 func staticVersion() string {
 	sum := sha256.New()
-	names, _ := fs.Glob(files, "static/*") // embedded files cannot fail to be read
+	names, _ := fs.Glob(embedded, "static/*") // embedded files cannot fail to be read
 	for _, name := range names {
-		content, _ := files.ReadFile(name)
+		content, _ := embedded.ReadFile(name)
 		sum.Write(content)
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)[:6])
@@ -144,7 +144,7 @@ func (s *Server) template(page string) (*template.Template, error) {
 		"deliveryBadge": deliveryBadge,
 		"table":         func(v view, rows []runRow, named bool) runTable { return runTable{v.clock, rows, named} },
 		"comma":         func(n int) string { return humanize.Comma(int64(n)) },
-	}).ParseFS(files, "templates/_*.html", "templates/"+page+".html")
+	}).ParseFS(embedded, "templates/_*.html", "templates/"+page+".html")
 	if err == nil {
 		s.templates.Store(page, parsed)
 	}

@@ -170,6 +170,13 @@ func (r *Request) drawLines(c conversation, lines []line) error {
 				l.Card.Buttons = nil
 			}
 		}
+		runID := l.message.RunID
+		if l.Run != nil && l.Run.State == storage.Reported && l.Run.Kind != storage.Reminder {
+			runID = l.ID
+		}
+		if runID != 0 && err == nil {
+			l.Card.Files, err = r.attachments(runID)
+		}
 	}
 	return err
 }

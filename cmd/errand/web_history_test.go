@@ -186,6 +186,17 @@ func TestWebChatKeepsSecretsAndRoomsApart(t *testing.T) {
 	assert.Equal(t, http.StatusForbidden, v.post("/conversations/telegram:-100", "text", "List my private jobs").status)
 }
 
+func TestWebChatHandsBackAMessagePastTheLimit(t *testing.T) {
+	w := newWorld(t).start()
+	chat := w.member.visit().get("/conversations/" + w.member.webAccount())
+	for i := range w.service.settings.Get().Limits.Turns {
+		require.Equal(t, http.StatusOK, chat.press("Send", "text", fmt.Sprint("/job ", i)).status)
+	}
+	refused := chat.press("Send", "text", "One more")
+	assert.Equal(t, "One more", refused.value("text"))
+	assert.Contains(t, refused.read(".composer"), "too many messages")
+}
+
 func TestWebOffersToMoveJobsToANewZone(t *testing.T) {
 	w := newWorld(t).start()
 	w.member.has(storage.Spec{Name: "Rent", Schedule: "daily 09:00", Message: "Pay"})

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"errand/scheduler"
+	"errand/scheduler/files"
 	"errand/storage"
 )
 
@@ -59,7 +60,7 @@ func routeTable() map[receptions][]string {
 			"POST /conversations/{id}/press /conversations/job:<job>/press?action=x",
 		},
 		{signedOut, notFound, served, notFound}: {
-			"GET /conversations/{id} /conversations/telegram:200", "POST /conversations/{id} /conversations/telegram:200?text=/help",
+			"GET /runs/{id}/files/{file} <attachment>", "GET /conversations/{id} /conversations/telegram:200", "POST /conversations/{id} /conversations/telegram:200?text=/help",
 		},
 		{signedOut, letThrough, letThrough, letThrough}: {
 			"POST /tokens", "POST /tokens/{hash}/revoke /tokens/x/revoke", "POST /email", "POST /email/confirm", "POST /email/stop",
@@ -108,6 +109,13 @@ func (w *world) fixture(placeholder string) string {
 		require.NoError(w.t, err)
 		require.Len(w.t, actions, 1)
 		return fmt.Sprint(map[string]int64{"<open-run>": run, "<question>": actions[0].ID}[placeholder])
+	case "<attachment>":
+		_, err := w.service.files.Put(ctx, owner.Person.ID, "figures.txt", strings.NewReader("Confidential figures"), files.PutOptions{})
+		require.NoError(w.t, err)
+		w.model.Script(calls("Report", `{"text": "Attached.", "files": ["figures.txt"]}`))
+		id := w.member.has(storage.Spec{Name: spec.Name, Schedule: spec.Schedule, Prompt: "Confidential prompt"})
+		w.member.runs(id)
+		return w.member.visit().get("/conversations/job:"+id).labelled("a", "figures.txt").AttrOr("href", "")
 	case "<stopped>":
 		must(jobs.SetRole(ctx, w.owner.caller(), w.user("telegram:400").caller().Person.ID, "", storage.Admin))
 		id := w.user("telegram:400").has(storage.Spec{Schedule: spec.Schedule, Message: "Passed on"})

@@ -37,7 +37,7 @@ func BenchmarkPages(b *testing.B) {
 	for _, who := range []struct {
 		name, job string
 		person    storage.Person
-	}{{"owner", crowd.OwnersJob, crowd.Owner}, {"member", crowd.MembersJob, crowd.Member}} {
+	}{{"owner", crowd.OwnersJob, crowd.Owner}, {"admin", crowd.AdminsJob, crowd.Admin}, {"member", crowd.MembersJob, crowd.Member}} {
 		token := func(purpose storage.Purpose) (secret string) {
 			require.NoError(b, in.store.Write(b.Context(), func(tx *storage.Tx) (err error) {
 				secret, err = tx.IssueToken(storage.Token{Purpose: purpose, PersonID: who.person.ID})
@@ -45,17 +45,17 @@ func BenchmarkPages(b *testing.B) {
 			}))
 			return secret
 		}
-		reports, err := in.store.Read(b.Context()).LatestReports(storage.Job{ID: who.job}, 1)
+		runs, err := in.store.Read(b.Context()).LatestRuns(who.job, 1)
 		require.NoError(b, err)
 		session, paths := token(storage.Session), strings.Fields(`
-			jobs jobs?q=supplier jobs?q=supplier+9999 jobs?q=nothing jobs?kind=watch jobs?whose=mine jobs?show=paused jobs?show=failing jobs?show=review
+			jobs jobs?q=supplier jobs?q=supplier+9999 jobs?q=nothing jobs?q=99&after=CURSOR jobs?kind=watch jobs?whose=mine jobs?show=paused jobs?show=failing jobs?show=review
 			jobs?show=stopped jobs?show=ended jobs?show=removed jobs?after=CURSOR jobs/JOB jobs/JOB/edit jobs/new calendar calendar?whose=all calendar/feed/FEED
 			runs runs?before=500000 runs?show=reported runs?show=problems runs?show=open runs?job=JOB runs?job=JOB&show=problems runs?job=JOB&show=open runs/RUN
 			conversations conversations/job:JOB conversations/web:WHO inbox me usage files assistants bridges tokens`)
 		if who.person.Role == storage.Owner {
 			paths = append(paths, "people", "audit", "connections", "providers", "settings/model", "setup/report")
 		}
-		fill := strings.NewReplacer("JOB", who.job, "WHO", who.name, "RUN", fmt.Sprint(reports[0].ID), "FEED", token(storage.CalendarToken),
+		fill := strings.NewReplacer("JOB", who.job, "WHO", who.name, "RUN", fmt.Sprint(runs[0].ID), "FEED", token(storage.CalendarToken),
 			"CURSOR", storage.Job{ID: "j", CreatedAt: in.store.Now().Add(-90_000 * time.Second)}.Cursor())
 		for _, path := range paths {
 			b.Run(who.name+"/"+regexp.MustCompile(`\W`).ReplaceAllString(path, "_"), func(b *testing.B) { timePage(b, service.site, "/"+fill.Replace(path), session) })

@@ -16,20 +16,24 @@ import (
 // Crowd is a large installation, for benchmarks. Half of its jobs are the owner's, and the rest
 // belong to members who have 20 each. One job in a hundred is visible to everyone.
 type Crowd struct {
-	Owner, Member storage.Person
-	// Each of the two has a job with a tenth of all runs, and a web chat with a long past.
-	OwnersJob, MembersJob string
+	Owner, Member, Admin storage.Person
+	// The owner and the member each have a job with a tenth of all runs, and a web chat with a long past.
+	OwnersJob, MembersJob, AdminsJob string
 }
 
 // Seed fills an empty store with jobs that are not due for a day, and with their runs.
 func Seed(t testing.TB, store *storage.Store, jobs, runs int) Crowd {
 	t.Helper()
-	crowd := Crowd{Member: storage.Person{Role: storage.Member}, OwnersJob: "j100000", MembersJob: "j100001"}
+	crowd := Crowd{Member: storage.Person{Role: storage.Member}, OwnersJob: "j100000", MembersJob: "j100001", AdminsJob: "j100041"}
 	require.NoError(t, store.Write(t.Context(), crowd.addModels))
 	s := seeder{t, store, store.Queue.Postgres}
 	owner, member := fmt.Sprint(crowd.Owner.ID), fmt.Sprint(crowd.Member.ID)
 
 	s.copy("people", "id = "+member, jobs/40, columns{"name": "'Person ' || i"})
+	crowd.Admin = storage.Person{ID: crowd.Member.ID + 1, Role: storage.Admin}
+	require.NoError(t, store.Write(t.Context(), func(tx *storage.Tx) error {
+		return errors.Join(tx.SavePerson(&crowd.Admin), tx.GiveAccount(crowd.Admin.ID, "web:admin"))
+	}))
 	name := "'Nightly check of supplier ' || i"
 	s.copy("jobs", "id = 'model'", jobs, columns{
 		"id": "'j' || (100000 + i)", "created_at": s.secondsAgo("i"), "name": name, "folded_name": "lower(" + name + ")",
