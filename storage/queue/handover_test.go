@@ -117,3 +117,24 @@ func TestDeadNodesOpenTransactionsAreEnded(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestBacklogKeepsOneJobForEachLaneThroughWakesAndRestarts(t *testing.T) {
+	t.Parallel()
+	options, seen := storagetest.Options(t), make(chan queue.Work, 10)
+	idle := open(t, options)
+	for range 3 {
+		idle.wake("a", "b", "c", "d", "e")
+	}
+	assert.EqualValues(t, 5, idle.number("SELECT count(*) FROM river_job"))
+
+	// A dead node had one lane in hand, and had fetched the job of another.
+	idle.execute(`UPDATE lanes SET node = 'dead', hold = 'hold' WHERE key = 'e'`)
+	idle.execute(`UPDATE river_job SET state = 'running' WHERE args -> 'lane' ->> 'key' IN ('d', 'e')`)
+	release := make(chan struct{})
+	node := open(t, options).serve(1, noting(seen, release))
+	assert.Equal(t, queue.Work{Lane: queue.Lane{Kind: kind, Key: "e"}, Rescued: true}, receive(t, seen))
+	assert.EqualValues(t, 5+2, node.number("SELECT count(*) FROM river_job"))
+	close(release)
+	node.awaitIdle()
+	assert.Len(t, seen, 4)
+}

@@ -114,11 +114,12 @@ func (q *Queue) Start(ctx context.Context) error {
 		}
 		q.routines.Go(func() { q.keepBeating(beatCtx) })
 	}
-	if err := client.Start(ctx); err != nil {
+	// Interrupted work gets its slots before River fills them from a backlog.
+	if err := q.rescue(ctx); err != nil {
 		return err
 	}
 	q.routines.Go(func() { q.upkeep(upkeepCtx) })
-	return q.rescue(ctx)
+	return client.Start(ctx)
 }
 
 // Stop takes no more lanes, lets those in hand finish until ctx ends, and leaves the rest to other nodes.

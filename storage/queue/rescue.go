@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"time"
 )
@@ -40,31 +39,54 @@ func (q *Queue) rescueIfNeeded(ctx context.Context) error {
 	return q.rescue(ctx)
 }
 
-// rescue frees the lanes of the nodes that are gone.
+// rescue frees the lanes of the nodes that are gone, and puts them ahead of any backlog. So it does
+// with the waiting lanes whose jobs River may have handed to such a node.
 func (q *Queue) rescue(ctx context.Context) error {
-	var freed int64
-	err := q.transact(ctx, func(tx *sql.Tx) ([]Wake, error) {
-		result, err := tx.ExecContext(ctx, `UPDATE lanes SET node = '', hold = '', rescued = TRUE`+orphaned)
-		if err != nil {
-			return nil, err
-		}
-		freed, _ = result.RowsAffected() // both drivers know it
-		// River may have handed any waiting lane to a dead node, and waking one twice does no harm.
-		return scanLanes(tx.QueryContext(ctx, waitingLanes))
-	})
-	if err == nil && freed > 0 {
-		q.Logger.Info("resuming interrupted work", "lanes", freed)
+	tx, err := q.DB.BeginTx(ctx, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	defer func() { _ = tx.Rollback() }()
+	which := `SELECT kind, key FROM lanes` + orphaned
+	if q.Postgres {
+		which += ` FOR UPDATE SKIP LOCKED` // the next round gets the rest, and nothing can deadlock
+	}
+	freed, err := scanLanes(tx.QueryContext(ctx, `UPDATE lanes SET node = '', hold = '', rescued = TRUE WHERE (kind, key) IN (`+which+`) RETURNING kind, key`))
+	if err != nil {
+		return err
+	}
+	urgent, err := scanLanes(tx.QueryContext(ctx, waitingLanes+`
+		EXCEPT SELECT queue, args -> 'lane' ->> 'key' FROM river_job WHERE state = 'available'
+		UNION `+waitingLanes+` AND rescued ORDER BY 1`))
+	if err == nil {
+		err = q.enqueue(ctx, tx, urgent, rescuePriority)
+	}
+	if err == nil {
+		err = tx.Commit()
+	}
+	if err != nil {
+		return err
+	}
+	if len(freed) > 0 {
+		q.Logger.Info("resuming interrupted work", "lanes", len(freed))
+	}
+	q.take(freed)
+	q.driver.announce(urgent)
+	return nil
 }
 
 // takeWaiting gives free slots to waiting lanes. River loses a job when the answer to its fetch is lost.
 func (q *Queue) takeWaiting(ctx context.Context) error {
-	lanes, err := scanLanes(q.DB.QueryContext(ctx, waitingLanes+` LIMIT 1000`))
+	lanes, err := scanLanes(q.DB.QueryContext(ctx, waitingLanes+` ORDER BY rescued DESC LIMIT 1000`))
+	q.take(lanes)
+	return err
+}
+
+// take drains those of the waiting lanes for which a slot is free now.
+func (q *Queue) take(lanes []Lane) {
 	for _, lane := range lanes {
-		if held := q.reserve(lane.Lane); held != nil {
+		if held := q.reserve(lane); held != nil {
 			go q.drain(held)
 		}
 	}
-	return err
 }

@@ -15,6 +15,12 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 )
 
+// River takes jobs with the lowest number first.
+const (
+	rescuePriority = iota + 1
+	usualPriority
+)
+
 // drainJob is the one kind of River job: find a worker for this lane.
 type drainJob struct {
 	Lane Lane `json:"lane"`
@@ -54,7 +60,7 @@ func (q *Queue) newClient() (*river.Client[*sql.Tx], error) {
 	return river.NewClient[*sql.Tx](q.driver, config)
 }
 
-func (q *Queue) enqueue(ctx context.Context, tx *sql.Tx, lanes []Lane) error {
+func (q *Queue) enqueue(ctx context.Context, tx *sql.Tx, lanes []Lane, priority int) error {
 	for batch := range slices.Chunk(lanes, 1000) {
 		client, err := q.client()
 		if err != nil {
@@ -62,7 +68,7 @@ func (q *Queue) enqueue(ctx context.Context, tx *sql.Tx, lanes []Lane) error {
 		}
 		jobs := make([]river.InsertManyParams, len(batch))
 		for i, lane := range batch {
-			jobs[i] = river.InsertManyParams{Args: drainJob{lane}, InsertOpts: &river.InsertOpts{Queue: string(lane.Kind)}}
+			jobs[i] = river.InsertManyParams{Args: drainJob{lane}, InsertOpts: &river.InsertOpts{Queue: string(lane.Kind), Priority: priority}}
 		}
 		if _, err := client.InsertManyFastTx(ctx, tx, jobs); err != nil {
 			return err

@@ -28,7 +28,7 @@ func (q *Queue) Commit(ctx context.Context, tx *sql.Tx, wakes []Wake) error {
 
 	taken, waiting, err := q.record(ctx, tx, wakes)
 	if err == nil {
-		err = q.enqueue(ctx, tx, waiting)
+		err = q.enqueue(ctx, tx, waiting, usualPriority)
 	}
 	if err != nil {
 		for _, held := range taken {
@@ -71,6 +71,8 @@ func (q *Queue) record(ctx context.Context, tx *sql.Tx, wakes []Wake) (taken []*
 		offer := q.reserve(wake.Lane)
 		holder, err := wakeNow(ctx, tx, wake.Lane, offer)
 		switch {
+		case errors.Is(err, sql.ErrNoRows):
+			continue // it has its place in River's queue
 		case offer != nil && holder == offer.hold:
 			taken = append(taken, offer)
 		case offer != nil:
@@ -94,7 +96,8 @@ type querier interface {
 }
 
 // wakeNow gives the lane to offer unless it is held, and returns whose hold it has then.
-// A holder sees the new version when it tries to let go, and looks again.
+// A holder sees the new version when it tries to let go, and looks again. With no offer, a lane that
+// already waits for a worker is only locked, and the error is sql.ErrNoRows.
 func wakeNow(ctx context.Context, tx querier, lane Lane, offer *lease) (hold string, err error) {
 	if offer == nil {
 		offer = &lease{node: &node{}}
@@ -104,6 +107,7 @@ func wakeNow(ctx context.Context, tx querier, lane Lane, offer *lease) (hold str
 		ON CONFLICT (kind, key) DO UPDATE SET version = lanes.version + 1, wake_at = NULL,
 			node = CASE WHEN lanes.node = '' THEN excluded.node ELSE lanes.node END,
 			hold = CASE WHEN lanes.node = '' THEN excluded.hold ELSE lanes.hold END
+		WHERE lanes.node <> '' OR lanes.wake_at IS NOT NULL OR excluded.node <> ''
 		RETURNING hold, version, rescued`,
 		lane.Kind, lane.Key, offer.node.id, offer.hold).Scan(&hold, &offer.version, &offer.Rescued)
 	return hold, err
@@ -125,30 +129,26 @@ func (q *Queue) WakeSleepers(ctx context.Context) error {
 	if err != nil || len(lanes) == 0 {
 		return err
 	}
-	return q.transact(ctx, func(*sql.Tx) ([]Wake, error) { return lanes, nil })
-}
-
-func (q *Queue) transact(ctx context.Context, change func(*sql.Tx) ([]Wake, error)) error {
 	tx, err := q.DB.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	wakes, err := change(tx)
-	if err != nil {
-		return err
+	wakes := make([]Wake, len(lanes))
+	for i, lane := range lanes {
+		wakes[i].Lane = lane
 	}
 	return q.Commit(ctx, tx, wakes)
 }
 
-func scanLanes(rows *sql.Rows, err error) ([]Wake, error) {
+func scanLanes(rows *sql.Rows, err error) ([]Lane, error) {
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var lanes []Wake
+	var lanes []Lane
 	for rows.Next() {
-		var lane Wake
+		var lane Lane
 		if err := rows.Scan(&lane.Kind, &lane.Key); err != nil {
 			return nil, err
 		}
