@@ -51,7 +51,7 @@ func (t *turn) takeNotes(ctx context.Context, source string, target, floor int) 
 			break
 		}
 		response, err := t.complete(ctx, t.notesRequest(chunk, perChunk))
-		if err != nil && !failedWith(err, llm.Overflow, llm.Rejected) {
+		if err != nil && !llm.FailedWith(err, llm.Overflow, llm.Rejected) {
 			return "", false, err
 		}
 		if response.Message.Text == "" {

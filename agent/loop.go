@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"errand/agent/llm"
 )
@@ -165,7 +164,7 @@ func (t *turn) ask(ctx context.Context) error {
 			t.Steps = append(t.Steps, response.Message)
 			return nil
 		}
-		if !failedWith(err, llm.Overflow) {
+		if !llm.FailedWith(err, llm.Overflow) {
 			return err
 		}
 		if t.overflows++; t.overflows > maxOverflows {
@@ -193,9 +192,4 @@ func (t *turn) count(matches func(llm.Message) bool) int {
 		}
 	}
 	return count
-}
-
-func failedWith(err error, kinds ...llm.ErrorKind) bool {
-	failure, ok := errors.AsType[*llm.Error](err)
-	return ok && slices.Contains(kinds, failure.Kind)
 }

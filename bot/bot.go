@@ -41,6 +41,9 @@ type Options struct {
 // Bot answers turns and sends the outbox.
 type Bot struct {
 	Options
+	// AgentOnly sends even simple reminders to the model, so that an evaluation can score it alone.
+	AgentOnly bool
+
 	stumbles sync.Map // by turn id, how often this node has failed to answer it
 }
 

@@ -49,7 +49,7 @@ func (t *turn) talk(ctx context.Context, text string) error {
 		}
 	}
 	model, noModel := t.Models.ForChat(ctx, models.Payer{PersonID: t.caller.Person.ID, TurnID: t.row.ID})
-	if when, message, ok := schedule.ReadReminder(text, t.grammar(true)); ok && t.row.Steps == "" && !t.in.Forwarded {
+	if when, message, ok := schedule.ReadReminder(text, t.grammar(true)); ok && t.row.Steps == "" && !t.in.Forwarded && !t.AgentOnly {
 		// The agent is better at asking for a zone and then carrying on.
 		if err := t.saveReminder(ctx, when, message); !errors.Is(err, scheduler.ErrNeedsZone) || noModel != nil {
 			return err

@@ -2,9 +2,11 @@ package llm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -142,4 +144,10 @@ func (p *Provider) presentable(text string) string {
 
 func filtered() *Error {
 	return &Error{Kind: Rejected, Reason: "the model provider's content filter withheld the answer"}
+}
+
+// FailedWith reports whether err is a model's failure of one of the kinds.
+func FailedWith(err error, kinds ...ErrorKind) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(kinds, failure.Kind)
 }

@@ -3,8 +3,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 
 	"errand/agent/llm"
 )
@@ -32,7 +30,7 @@ func (m *metered) Complete(ctx context.Context, request llm.Request) (llm.Respon
 	room := max(m.ContextSize()-input, leastAnswer)
 	first, capped, err := m.complete(ctx, request, input, min(cmp.Or(m.answer, usualAnswer), room))
 	switch {
-	case m.answer == 0 && room > shortAnswer && failedWith(err, llm.Overflow):
+	case m.answer == 0 && room > shortAnswer && llm.FailedWith(err, llm.Overflow):
 		m.answer = shortAnswer
 	case m.answer == 0 && room > usualAnswer && capped && err == nil:
 		m.answer = longAnswer
@@ -40,7 +38,7 @@ func (m *metered) Complete(ctx context.Context, request llm.Request) (llm.Respon
 		return first, err
 	}
 	second, _, err := m.complete(ctx, request, input, min(m.answer, room))
-	if capped && failedWith(err, llm.Rejected, llm.Overflow) {
+	if capped && llm.FailedWith(err, llm.Rejected, llm.Overflow) {
 		m.answer = usualAnswer // this model writes no more than it did
 		return first, nil
 	}
@@ -48,11 +46,6 @@ func (m *metered) Complete(ctx context.Context, request llm.Request) (llm.Respon
 	second.Usage.Cached += first.Usage.Cached
 	second.Usage.Output += first.Usage.Output
 	return second, err
-}
-
-func failedWith(err error, kinds ...llm.ErrorKind) bool {
-	fault, ok := errors.AsType[*llm.Error](err)
-	return ok && slices.Contains(kinds, fault.Kind)
 }
 
 // complete also reports whether the answer ran into its cap. If a budget had lowered that, the budget is why it fails.

@@ -22,6 +22,8 @@ type Chat struct {
 	// Request and Options decide which of the rarer arguments can matter.
 	Request string
 	Options scheduler.Choices
+
+	questioned bool // a schedule has been sent back as not the person's
 }
 
 var (

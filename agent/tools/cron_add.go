@@ -20,6 +20,9 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 	if args.Watch != "" && !c.Kit.mayFetch(args.Watch) {
 		return agent.Result{}, errMadeUpAddress
 	}
+	if err := c.checkRewording(args.Schedule, args.Timezone); err != nil {
+		return agent.Result{}, err
+	}
 	draft := scheduler.Draft{Spec: storage.Spec{Name: args.Name, Schedule: args.Schedule}, Paused: args.Enabled != nil && !*args.Enabled, Propose: args.Propose}
 	args.writeTo(&draft.Spec)
 	return confirm(c.Jobs.Add(ctx, c.caller(ctx), draft))

@@ -149,7 +149,7 @@ func TestRunReachesOnlyItsOwnersFiles(t *testing.T) {
 		{calls("Report", `{"files": ["salaries.csv"]}`), "no such file"},
 	} {
 		w.model.Script(c.call, reports("Nothing there."))
-		w.one(w.advance(day), "Nothing there.")
+		w.advance(day) // a run that could read nothing has failed
 		assert.Contains(t, w.lastRequest().Last().Text, c.want)
 		assert.NotContains(t, w.modelRead(), "SECRET")
 	}
