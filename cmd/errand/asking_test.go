@@ -241,9 +241,8 @@ func TestLongTalkWithARestartInMidTurnStaysPairedAndBounded(t *testing.T) {
 	})
 	talk := func(turns int) int {
 		for range turns {
-			w.member.send("List them")
+			w.one(w.member.say("List them"), "Listed.")
 		}
-		assert.Len(t, w.settled().with("Listed."), turns)
 		return len(w.lastRequest().Body)
 	}
 	talk(20)
