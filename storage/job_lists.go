@@ -43,14 +43,6 @@ func (q JobQuery) states() []JobState {
 	return q.States
 }
 
-// readableBy is scheduler.May's right to read, as a condition.
-func readableBy(viewer Person) (string, int64) {
-	if viewer.Role.AtLeast(Admin) {
-		return "(owner_id = ? OR audience <> '')", viewer.ID
-	}
-	return "(owner_id = ? OR audience = 'everyone')", viewer.ID
-}
-
 // jobsSeenBy is scheduler.May's right to see, as a query.
 func (tx *Tx) jobsSeenBy(viewer Person) *gorm.DB {
 	jobs := tx.db.Model(&Job{})
@@ -58,89 +50,114 @@ func (tx *Tx) jobsSeenBy(viewer Person) *gorm.DB {
 	case viewer.Role.AtLeast(Admin):
 		return jobs
 	case viewer.Role.AtLeast(Member):
-		return jobs.Where(readableBy(viewer))
+		return jobs.Where("owner_id = ? OR audience = 'everyone'", viewer.ID)
 	}
 	return jobs.Where("FALSE")
 }
 
-// matching applies all of a query but its states, place and length.
-func (tx *Tx) matching(q JobQuery) *gorm.DB {
-	jobs := tx.jobsSeenBy(q.Viewer)
-	switch q.Whose {
-	case Own:
-		jobs = jobs.Where("owner_id = ?", q.Viewer.ID)
-	case OwnAndShared:
-		jobs = jobs.Where("owner_id = ? OR audience = 'everyone'", q.Viewer.ID)
+// jobPlan is a query with the way to answer it.
+type jobPlan struct {
+	JobQuery
+	tx  *Tx
+	id  string // the search, if it is a job's id
+	few bool   // small indexes find the matches, which are then sorted; otherwise all jobs are walked in order
+}
+
+// manyJobs is where sorting starts to cost more than walking.
+const manyJobs = 2000
+
+func (tx *Tx) plan(q JobQuery) (jobPlan, error) {
+	q.Search = strings.ToLower(strings.Join(strings.Fields(q.Search), " "))
+	storable(&q.Search)
+	p := jobPlan{JobQuery: q, tx: tx}
+	if q.Search != "" {
+		if n, err := count(tx.jobsSeenBy(q.Viewer).Where("id = ?", q.Search)); err != nil || n > 0 {
+			p.id, p.Search, p.few = q.Search, "", true
+			return p, err
+		}
+	} else if q.Whose == "" && q.Viewer.Role.AtLeast(Admin) {
+		return p, nil
 	}
-	if q.Kind != "" {
-		jobs = jobs.Where("kind = ?", q.Kind)
+	readable := tx.db.Raw(`SELECT 1 FROM jobs WHERE owner_id = ? UNION ALL SELECT 1 FROM jobs WHERE audience = 'everyone'
+		UNION ALL SELECT 1 FROM jobs WHERE audience = 'admins' AND ? LIMIT ?`, q.Viewer.ID, q.Viewer.Role.AtLeast(Admin), manyJobs)
+	n, err := count(tx.db.Table("(?) AS readable", readable))
+	p.few = n < manyJobs
+	return p, err
+}
+
+// matching applies the viewer's rights and all of the query but its states, place and length.
+// A column inside an expression keeps the planner off that column's index.
+func (p jobPlan) matching() *gorm.DB {
+	jobs, admin, me, own := p.tx.db.Model(&Job{}), p.Viewer.Role.AtLeast(Admin), p.Viewer.ID, "owner_id + 0 = ?"
+	if p.few {
+		own = "owner_id = ?"
 	}
-	if q.Recurring {
+	switch {
+	case !p.Viewer.Role.AtLeast(Member):
+		jobs = jobs.Where("FALSE")
+	case p.Whose == Own || p.ToReview && !admin:
+		jobs = jobs.Where(own, me)
+	case p.Whose == OwnAndShared || !admin:
+		jobs = jobs.Where(own+" OR audience = 'everyone'", me)
+	case p.Search != "": // an admin sees more jobs than they may read the names of
+		jobs = jobs.Where(own+" OR audience = 'everyone' OR audience = 'admins'", me)
+	}
+	if p.id != "" {
+		jobs = jobs.Where("id = ?", p.id)
+	}
+	if p.Kind != "" {
+		jobs = jobs.Where("kind = ?", p.Kind)
+	}
+	if p.Recurring {
 		jobs = jobs.Where("NOT once")
 	}
-	if q.Failing {
+	if p.Failing {
 		jobs = jobs.Where("last_state = 'failed'")
 	}
-	if q.ToReview {
+	if p.ToReview {
 		jobs = jobs.Where("id IN (SELECT job_id FROM proposals WHERE state = 'undecided')")
-		if !q.Viewer.Role.AtLeast(Admin) {
-			jobs = jobs.Where("owner_id = ?", q.Viewer.ID)
-		}
 	}
-	if words := strings.ToLower(strings.Join(strings.Fields(q.Search), " ")); words != "" {
-		storable(&words)
-		readable, viewerID := readableBy(q.Viewer)
-		pattern := "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(words) + "%"
-		jobs = jobs.Where(`folded_name LIKE ? ESCAPE '\' AND `+readable+" OR id = ?", pattern, viewerID, words)
+	if p.Search != "" {
+		jobs = jobs.Where(`folded_name LIKE ? ESCAPE '\'`, "%"+strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(p.Search)+"%")
 	}
 	return jobs
 }
 
-// amongFew keeps the planner off the index of all jobs by state, where a smaller one finds the matches.
-const amongFew = "state || '' IN ?"
-
-// manyJobs is where sorting a person's own and shared jobs starts to cost more than walking all in order.
-const manyJobs = 2000
+func (p jobPlan) amongFew() *gorm.DB { return p.matching().Where("state || '' IN ?", p.states()) }
 
 const newestFirst = "created_at DESC, id DESC"
 
-// candidates selects the matches, at least the newest q.Limit of each state, in at most one pass over an index.
-func (tx *Tx) candidates(q JobQuery) (*gorm.DB, error) {
-	selected := func() *gorm.DB {
-		jobs := tx.matching(q).Select("id", "state", "created_at")
-		if made, id, ok := strings.Cut(q.After, "-"); ok {
+// candidates selects the matches, at least the newest p.Limit of each state, in at most one pass over an index.
+func (p jobPlan) candidates() *gorm.DB {
+	selected := func(jobs *gorm.DB) *gorm.DB {
+		if made, id, ok := strings.Cut(p.After, "-"); ok {
 			milli, _ := strconv.ParseInt(made, 10, 44) // the width keeps it a date that both databases take
 			storable(&id)
 			jobs = jobs.Where("(created_at, id) < (?, ?)", time.UnixMilli(milli).UTC(), id)
 		}
-		return jobs
+		return jobs.Select("id", "state", "created_at")
 	}
-	few := q.Failing || q.ToReview
-	if !few && (q.Whose != "" || !q.Viewer.Role.AtLeast(Admin)) {
-		ownAndShared := tx.db.Raw("SELECT 1 FROM jobs WHERE owner_id = ? UNION ALL SELECT 1 FROM jobs WHERE audience = 'everyone' LIMIT ?", q.Viewer.ID, manyJobs)
-		n, err := count(tx.db.Table("(?) AS theirs", ownAndShared))
-		if err != nil {
-			return nil, err
-		}
-		few = n < manyJobs
-	}
-	if few {
-		return tx.db.Table("(?) AS found", selected().Where(amongFew, q.states())), nil
+	if p.few || p.Failing || p.ToReview {
+		return p.tx.db.Table("(?) AS found", selected(p.amongFew()))
 	}
 	var parts []*gorm.DB
-	for _, state := range q.states() { // the index is in order only within a state
-		parts = append(parts, selected().Where("state = ?", state).Order(newestFirst).Limit(q.Limit))
+	for _, state := range p.states() { // the index is in order only within a state
+		parts = append(parts, selected(p.matching().Where("state = ?", state)).Order(newestFirst).Limit(p.Limit))
 	}
-	return tx.db.Table("(?) AS found", tx.union(parts)), nil
+	return p.tx.db.Table("(?) AS found", p.tx.union(parts))
+}
+
+func (p jobPlan) find() ([]Job, error) {
+	return all[Job](p.tx.db.Where("id IN (?)", p.candidates().Select("id").Order(newestFirst).Limit(p.Limit)).Order(newestFirst))
 }
 
 // FindJobs returns the jobs that match, newest first.
 func (tx *Tx) FindJobs(q JobQuery) ([]Job, error) {
-	found, err := tx.candidates(q)
+	p, err := tx.plan(q)
 	if err != nil {
 		return nil, err
 	}
-	return all[Job](tx.db.Where("id IN (?)", found.Select("id").Order(newestFirst).Limit(q.Limit)).Order(newestFirst))
+	return p.find()
 }
 
 // union joins queries that each have an order and a limit of their own.
@@ -163,15 +180,16 @@ type JobTally struct {
 
 // BrowseJobs is FindJobs, with a tally of what the query would match among all listed jobs.
 func (tx *Tx) BrowseJobs(q JobQuery) (jobs []Job, tally JobTally, err error) {
-	wide := JobQuery{Viewer: q.Viewer, Whose: q.Whose, Kind: q.Kind, Search: q.Search, Recurring: q.Recurring, Limit: MostCounted}
-	found, err := tx.candidates(wide)
+	p, err := tx.plan(q)
 	if err != nil {
 		return nil, tally, err
 	}
+	wide := p
+	wide.States, wide.Failing, wide.ToReview, wide.After, wide.Limit = nil, false, false, "", MostCounted
 	matches, err := all[struct {
 		ID    string
 		State JobState
-	}](found.Select("id", "state").Order(newestFirst))
+	}](wide.candidates().Select("id", "state").Order(newestFirst))
 	if err != nil {
 		return nil, tally, err
 	}
@@ -184,14 +202,14 @@ func (tx *Tx) BrowseJobs(q JobQuery) (jobs []Job, tally JobTally, err error) {
 	}
 	failing, toReview := wide, wide
 	failing.Failing, toReview.ToReview = true, true
-	for counted, query := range map[*int]JobQuery{&tally.Failing: failing, &tally.ToReview: toReview} {
-		*counted, err = count(tx.db.Table("(?) AS found", tx.matching(query).Select("1").Where(amongFew, query.states()).Limit(MostCounted)))
+	for counted, query := range map[*int]jobPlan{&tally.Failing: failing, &tally.ToReview: toReview} {
+		*counted, err = count(tx.db.Table("(?) AS found", query.amongFew().Select("1").Limit(MostCounted)))
 		if err != nil {
 			return nil, tally, err
 		}
 	}
 	if q.After != "" || q.Failing || q.ToReview || slices.ContainsFunc(q.States, func(state JobState) bool { return !state.Listed() }) {
-		jobs, err = tx.FindJobs(q)
+		jobs, err = p.find()
 	} else { // a search with few matches has read the whole index once already
 		jobs, err = all[Job](tx.db.Where("id IN ?", firstPage).Order(newestFirst))
 	}

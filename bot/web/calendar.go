@@ -20,7 +20,7 @@ const (
 	calendarJobs  = 250
 	entriesPerDay = 20
 	feedDays      = 28
-	feedEvents    = 600
+	feedEvents    = 400
 	feedPath      = "/calendar/feed/"
 )
 

@@ -71,6 +71,7 @@ func specFields(spec *storage.Spec) []specField {
 		{Field{Name: "thread", Label: "Topic or thread", Group: moreGroup, Hint: "The id of a fixed one to report in. Left empty, the job gets its own."}, text(&spec.Thread)},
 		{Field{Name: "catchUp", Label: "Catch up a time missed during downtime", Kind: SwitchField, Group: moreGroup}, flagOnByDefault(&spec.CatchUp)},
 		{Field{Name: "plain", Label: "Leave the job's name off its reports", Kind: SwitchField, Group: moreGroup, For: "task watch"}, flag(&spec.Plain)},
+		{Field{Name: "inbox", Label: "Keep its reports in the inbox too", Kind: SwitchField, Group: moreGroup}, flag(&spec.Inbox)},
 	}
 }
 
@@ -128,14 +129,14 @@ func factsOf(spec storage.Spec) (facts []fact) {
 	return facts
 }
 
-type change struct{ Name, Label, Before, After string }
+type change struct{ Label, Before, After string }
 
 // changes lists how two specs differ.
 func changes(before, after storage.Spec) (found []change) {
 	old := specFields(&before)
 	for i, field := range specFields(&after) {
 		if field.get() != old[i].get() {
-			found = append(found, change{field.Name, field.Label, old[i].words(), field.words()})
+			found = append(found, change{field.Label, old[i].words(), field.words()})
 		}
 	}
 	return found

@@ -66,12 +66,12 @@ type view struct {
 	Data any
 	Me   storage.Person // zero if nobody is signed in
 	clock
-	Admin       bool
-	Nav, AdmNav []navLink
-	Banners     []*Banner
-	Flash       flash
-	Theme, Path string
-	FromPost    bool // the page cannot be fetched again
+	Admin         bool
+	Nav, AdminNav []navLink
+	Banners       []*Banner
+	Flash         flash
+	Theme, Path   string
+	FromPost      bool // the page cannot be fetched again
 	*Request
 }
 
@@ -95,7 +95,7 @@ func (r *Request) render(status int, page string, data any) (err error) {
 	if v.Me.ID != 0 {
 		v.Banners = r.banners()
 		if v.Nav, err = r.navigation(Members); err == nil && v.Admin {
-			v.AdmNav, err = r.navigation(Admins)
+			v.AdminNav, err = r.navigation(Admins)
 		}
 	}
 	if err != nil {

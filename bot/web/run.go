@@ -78,8 +78,8 @@ func (r *Request) addResults(page *runPage) error {
 		return err
 	}
 	for _, action := range actions {
-		if action.Tool != "" || action.State == storage.Asked { // a past question is among the tool calls
-			page.Actions = append(page.Actions, drawAction(scheduler.ActionNotice(job, action), run.Job.Mine))
+		if run.Job.Mine && (action.Tool != "" || action.State == storage.Asked) { // a past question is among the tool calls
+			page.Actions = append(page.Actions, drawAction(scheduler.ActionNotice(job, action), true))
 		}
 	}
 	if page.Card.Files, err = r.attachments(run.ID); err != nil {
