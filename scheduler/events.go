@@ -21,9 +21,10 @@ type event struct {
 	data    string
 	chain   []string // the jobs whose runs led to it
 	visible func(storage.Person) bool
-	// gap, if set, is the least time between a member's runs on this event. A reminder may be far more
-	// frequent than a task may, and must not lend a task its pace.
-	gap time.Duration
+	// gap is the least time between a member's tasks on this event, so that a job which may be more
+	// frequent, such as a reminder, cannot lend them its pace. The jobs of the person exempt have none.
+	gap    time.Duration
+	exempt int64
 }
 
 func eventName(topic schedule.Topic, jobID string) string {
@@ -56,11 +57,12 @@ func announce(tx *storage.Tx, e event) error {
 		}
 		run := newRun(job, storage.ByEvent, "event "+e.key, tx.Now)
 		run.Data, run.Chain = e.data, strings.Join(e.chain, " ")
-		if slices.Contains(e.chain, job.ID) || len(e.chain) >= longestChain {
-			run.Finish(storage.Skipped, "Running it would have made a loop, or too long a chain.", tx.Now)
-			_, err = tx.AddRun(&run)
-		} else if owner.Role != storage.Owner && job.Kind != storage.Reminder && job.LastRunAt != nil && tx.Now.Sub(*job.LastRunAt) < e.gap-time.Second {
-			run.Finish(storage.Skipped, "It came sooner than the limit of "+duration(e.gap)+" after the run before.", tx.Now)
+		reason, err := e.whySkip(tx, job, owner)
+		if err != nil {
+			return err
+		}
+		if reason != "" {
+			run.Finish(storage.Skipped, reason, tx.Now)
 			_, err = tx.AddRun(&run)
 		} else if err = trigger(tx, &job, run); errors.Is(err, ErrTooOften) {
 			run.Finish(storage.Missed, "Too many runs were waiting.", tx.Now)
@@ -73,6 +75,22 @@ func announce(tx *storage.Tx, e event) error {
 	return nil
 }
 
+// whySkip says why a listening job does not run on this event; "" if it does.
+func (e event) whySkip(tx *storage.Tx, job storage.Job, owner storage.Person) (string, error) {
+	if slices.Contains(e.chain, job.ID) || len(e.chain) >= longestChain {
+		return "Running it would have made a loop, or too long a chain.", nil
+	}
+	if e.gap == 0 || owner.ID == e.exempt || owner.Role == storage.Owner || job.Kind == storage.Reminder {
+		return "", nil
+	}
+	// A tenth is allowed for the source's runs taking more or less time.
+	last, err := tx.LastDue(job.ID)
+	if err != nil || tx.Now.Sub(last) >= e.gap-e.gap/10 {
+		return "", err
+	}
+	return "It came sooner than the limit of " + duration(e.gap) + " after the run before.", nil
+}
+
 func (s *Service) announceRun(tx *storage.Tx, job storage.Job, run storage.Run) error {
 	e := event{
 		names:   []string{eventName(schedule.JobFinished, job.ID)},
@@ -81,8 +99,8 @@ func (s *Service) announceRun(tx *storage.Tx, job storage.Job, run storage.Run) 
 		chain:   append(strings.Fields(run.Chain), job.ID),
 		visible: func(person storage.Person) bool { return May(person, job, Read) },
 	}
-	if run.Kind == storage.Reminder {
-		e.gap = s.Settings.Get().Limits.MinInterval
+	if e.gap = s.Settings.Get().Limits.MinInterval; run.Kind != storage.Reminder {
+		e.exempt = job.OwnerID // their own task or watch is held to the limit already
 	}
 	if run.State == storage.Reported {
 		e.names = append(e.names, eventName(schedule.JobReported, job.ID))

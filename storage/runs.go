@@ -188,3 +188,9 @@ func (tx *Tx) NextRunID(jobID string) (int64, error) {
 	last, err := orZero[Run](tx.db.Select("id").Where("job_id = ?", jobID).Order("id DESC"))
 	return last.ID + 1, err
 }
+
+// LastDue returns when the latest of a job's runs that was not passed over was due; zero if there is none.
+func (tx *Tx) LastDue(jobID string) (time.Time, error) {
+	last, err := orZero[Run](tx.db.Select("due_at").Where("job_id = ? AND state NOT IN ('skipped', 'missed')", jobID).Order("id DESC"))
+	return last.DueAt, err
+}

@@ -23,6 +23,8 @@ type Chat struct {
 	Request string
 	Options scheduler.Choices
 
+	added      []string // the keys of the jobs that this turn has made
+	repeats    int
 	questioned bool // a schedule has been sent back as not the person's
 }
 

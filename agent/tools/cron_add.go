@@ -2,6 +2,10 @@ package tools
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
 
 	"errand/agent"
 	"errand/scheduler"
@@ -25,5 +29,25 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 	}
 	draft := scheduler.Draft{Spec: storage.Spec{Name: args.Name, Schedule: args.Schedule}, Paused: args.Enabled != nil && !*args.Enabled, Propose: args.Propose}
 	args.writeTo(&draft.Spec)
-	return confirm(c.Jobs.Add(ctx, c.caller(ctx), draft))
+	return c.addOnce(ctx, draft)
+}
+
+// addOnce keys a new job by what it is, so that one turn cannot make it twice: small models repeat a
+// call that worked. The second repeat ends the turn.
+func (c *Chat) addOnce(ctx context.Context, draft scheduler.Draft) (agent.Result, error) {
+	content, err := json.Marshal(draft)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	caller := c.caller(ctx)
+	caller.Key = fmt.Sprintf("%s %x", c.Caller.Key, sha256.Sum256(content))
+	if slices.Contains(c.added, caller.Key) {
+		c.repeats++
+		return agent.Result{Text: "That job is saved already. Do not call this again; just end.", End: c.repeats > 1}, nil
+	}
+	result, err := confirm(c.Jobs.Add(ctx, caller, draft))
+	if err == nil {
+		c.added = append(c.added, caller.Key)
+	}
+	return result, err
 }

@@ -21,9 +21,9 @@ type wakeupArguments struct {
 }
 
 func (c *Chat) wakeup(ctx context.Context, args wakeupArguments) (agent.Result, error) {
-	return confirm(c.Jobs.Add(ctx, c.caller(ctx), scheduler.Draft{BareIsOnce: true, Spec: storage.Spec{
+	return c.addOnce(ctx, scheduler.Draft{BareIsOnce: true, Spec: storage.Spec{
 		Name: args.Name, Schedule: args.When, Message: args.Message, Prompt: args.Prompt, Timezone: args.Timezone,
-		RepeatUntilDone: args.RepeatUntilDone, Room: args.Room}}))
+		RepeatUntilDone: args.RepeatUntilDone, Room: args.Room}})
 }
 
 // ReminderSteps are the steps that a model would have taken for a reminder that code saved by itself,

@@ -76,3 +76,11 @@ func TestScheduleThatTheModelRewordedGoesBackOnce(t *testing.T) {
 
 	w.one(w.other.ask(request, add("weekdays 08:00"), add("weekdays 08:00")), "Saved: News", "08:00")
 }
+
+func TestModelThatRepeatsACallThatWorkedMakesOneJob(t *testing.T) {
+	w := newWorld(t).start()
+	w.modelAlways(calls("CronAdd", `{"name": "News", "schedule": "daily 09:00", "prompt": "Send the top stories"}`))
+	w.one(w.member.say("Please set this up"), "Saved: News")
+	assert.Len(t, w.jobs(), 1)
+	assert.Equal(t, 3, w.modelCalls())
+}

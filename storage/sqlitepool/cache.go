@@ -15,7 +15,7 @@ import (
 const (
 	cachedStatements = 64
 	// longestCached leaves out scripts and batches, which do not come again.
-	longestCached = 2000
+	longestCached = 6000
 )
 
 // Readers returns a pool of independent connections.
