@@ -26,6 +26,7 @@ type Tx struct {
 
 	db    *gorm.DB
 	wakes []queue.Wake
+	last  []func() error // runs once the woken lanes are locked
 }
 
 // Read returns the queries for use outside a transaction.
@@ -84,7 +85,7 @@ func (s *Store) write(ctx context.Context, change func(*Tx) error) error {
 	if err := change(tx); err != nil {
 		return err
 	}
-	return s.Queue.Commit(ctx, sqlTx, tx.wakes)
+	return s.Queue.Commit(ctx, sqlTx, tx.wakes, tx.last...)
 }
 
 // Persist is Write for results that cannot be had again, such as a sent message's id. While the
@@ -116,6 +117,13 @@ func (tx *Tx) Wake(kind queue.Kind, key string) { tx.WakeAt(kind, key, time.Time
 // WakeAt has a lane drained at a later time, or sooner if something else wakes it.
 func (tx *Tx) WakeAt(kind queue.Kind, key string, at time.Time) {
 	tx.wakes = append(tx.wakes, queue.Wake{Lane: queue.Lane{Kind: kind, Key: key}, At: at})
+}
+
+// appendTo wakes a lane, and inserts row as the transaction ends, under that lane's lock. A lane's
+// rows thus get their ids in the order of their commits, and none turns up ahead of the one in hand.
+func (tx *Tx) appendTo(kind queue.Kind, key string, row any) {
+	tx.Wake(kind, key)
+	tx.last = append(tx.last, func() error { return tx.db.Create(row).Error })
 }
 
 // locking holds the rows that a query returns until the transaction ends. SQLite has one writer anyway.

@@ -16,6 +16,7 @@ type lease struct {
 	hold      string
 	version   int64
 	confirmed bool // the lane's row is known to carry hold
+	mended    bool // the handler has dealt with any rescue
 }
 
 type leaseKey struct{}
@@ -68,7 +69,7 @@ func (q *Queue) drain(held *lease) {
 			q.Logger.Error("work failed and will be tried again", "kind", held.Kind, "key", held.Key, "error", err)
 			again = q.Now().Add(pauseAfterError)
 		}
-		held.Rescued = held.Rescued && err != nil
+		held.mended, held.Rescued = err == nil, held.Rescued && err != nil
 		var released bool
 		if Insist(ctx, q.Logger, func() (err error) { released, err = q.release(ctx, held, again); return err }) != nil || released {
 			return
@@ -126,10 +127,10 @@ func (q *Queue) drainInDoubt(held *lease) {
 // claim takes a lane that waits for a worker, or reads the newest version of one already held.
 func (q *Queue) claim(ctx context.Context, held *lease) error {
 	err := q.DB.QueryRowContext(ctx, `
-		UPDATE lanes SET node = $1, hold = $2, rescued = rescued AND (node = '' OR $5)
+		UPDATE lanes SET node = $1, hold = $2, rescued = rescued AND NOT (hold = $2 AND $5)
 		WHERE kind = $3 AND key = $4 AND (hold = $2 OR node = '' AND wake_at IS NULL)
 		RETURNING version, rescued`,
-		held.node.id, held.hold, held.Kind, held.Key, held.Rescued).Scan(&held.version, &held.Rescued)
+		held.node.id, held.hold, held.Kind, held.Key, held.mended).Scan(&held.version, &held.Rescued)
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrLost
 	}

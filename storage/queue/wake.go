@@ -22,11 +22,15 @@ type Wake struct {
 // If ctx belongs to a lane, it commits only while that lane is still held.
 //
 // Lane rows are locked here, last and in order, which keeps transactions from deadlocking on them.
-func (q *Queue) Commit(ctx context.Context, tx *sql.Tx, wakes []Wake) error {
+// underLocks runs once they are.
+func (q *Queue) Commit(ctx context.Context, tx *sql.Tx, wakes []Wake, underLocks ...func() error) error {
 	slices.SortFunc(wakes, func(a, b Wake) int { return cmp.Or(compareLanes(a.Lane, b.Lane), a.At.Compare(b.At)) })
 	wakes = slices.CompactFunc(wakes, func(a, b Wake) bool { return a.Lane == b.Lane })
 
 	taken, waiting, err := q.record(ctx, tx, wakes)
+	for i := 0; err == nil && i < len(underLocks); i++ {
+		err = underLocks[i]()
+	}
 	if err == nil {
 		err = q.enqueue(ctx, tx, waiting, usualPriority)
 	}

@@ -52,7 +52,9 @@ func (l *load) check() *audit {
 	a.checkReports()
 	a.checkDeliveries()
 	assert.Zero(l.t, a.complaints, "complaints of the audit")
-	assert.Empty(l.t, append(l.telegram.Rejected(), l.slack.Rejected()...), "calls that a platform refused")
+	for _, refusal := range append(l.telegram.Rejected(), l.slack.Rejected()...) {
+		assert.Contains(l.t, refusal, "not a forum", "a platform refused a call") // topics are tried for when getMe fails
+	}
 	l.t.Logf("%d due times: %d ran, %d of them failed with a reason; %d recorded as missed", a.due, a.ran, a.failed, a.missed)
 	l.t.Logf("%d chat requests, %d of them refused in words; %d webhook calls; %d feed entries", a.requests, a.refused, a.calls, a.entries)
 	l.t.Logf("%d messages, %d marked as uncertain, %d extra copies", a.messages, a.uncertain, a.copies)
