@@ -67,8 +67,8 @@ func (Outgoing) TableName() string { return "outbox" }
 // Send puts a message in the outbox and wakes its lane.
 func (tx *Tx) Send(message Outgoing) error {
 	message.State = Pending
-	tx.Wake(message.Lane, message.Chat)
-	return tx.db.Create(&message).Error
+	tx.appendTo(message.Lane, message.Chat, &message)
+	return nil
 }
 
 // NextOutgoing returns the oldest pending message of a lane.
