@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"errand/storage"
+	"errand/storage/queue"
 	"errand/storage/storagetest"
 )
 
@@ -29,6 +30,23 @@ func TestNodesShareALimitOnSending(t *testing.T) {
 	require.NoError(t, nodes[0].HoldSends(t.Context(), "held", 3*time.Hour))
 	require.NoError(t, nodes[0].HoldSends(t.Context(), "held", time.Hour))
 	assert.Equal(t, [2]time.Duration{0, 3 * time.Hour}, reserve(1, "held"))
+}
+
+// Otherwise a rescue would doubt the wrong message, and repeat the one that was on its way without a mark.
+func TestMessageCommittedLaterIsSentLater(t *testing.T) {
+	storagetest.NeedsPostgres(t)
+	t.Parallel()
+	store := storagetest.Open(t, storagetest.Options(t))
+	send := func(tx *storage.Tx, body string) error {
+		return tx.Send(storage.Outgoing{Lane: storage.ReportLane, Chat: "telegram:1", Body: body})
+	}
+	require.NoError(t, store.Write(t.Context(), func(slow *storage.Tx) error {
+		require.NoError(t, send(slow, "begun first"))
+		return store.Write(t.Context(), func(quick *storage.Tx) error { return send(quick, "committed first") })
+	}))
+	next, err := store.Read(t.Context()).NextOutgoing(queue.Lane{Kind: storage.ReportLane, Key: "telegram:1"})
+	require.NoError(t, err)
+	assert.Equal(t, "committed first", next.Body)
 }
 
 // The server reports the timeout by ending the session, so the test waits for a younger transaction to meet it.
