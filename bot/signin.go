@@ -22,7 +22,7 @@ func SignInLink(tx *storage.Tx, settings *configs.Settings, personID int64, life
 
 func (t *turn) signIn(context.Context, string) error {
 	settings := t.Settings.Get()
-	if address, err := url.Parse(settings.BaseURL()); settings.PublicURL == "" && (err != nil || isLocal(address.Hostname())) {
+	if settings.PublicURL == "" && isLocal(settings.BaseURL()) {
 		t.say("The web page has no address that you can reach. An admin must set ERRAND_PUBLIC_URL. On the server itself, errand login prints a link.")
 		return nil
 	}
@@ -35,4 +35,7 @@ func (t *turn) signIn(context.Context, string) error {
 	return nil
 }
 
-func isLocal(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+func isLocal(address string) bool {
+	parsed, err := url.Parse(address)
+	return err != nil || parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback()
+}

@@ -13,7 +13,7 @@ import (
 // WebPlatform is the settings page, which shows messages but cannot bring them to anyone's attention.
 const WebPlatform = "web"
 
-// NewRoom, as a job's room, asks for a channel of the job's own.
+// NewRoom is the room of a job that asks for a channel of its own.
 const NewRoom = "new"
 
 const jobConversationPrefix = "job:"

@@ -20,8 +20,9 @@ func TestAgendaAgreesWithTheRunsOneByOne(t *testing.T) {
 		spec.Message = "Stretch"
 		require.NoError(t, define(&job, spec, reading{now: now, zone: "Europe/Prague"}))
 		require.NoError(t, start(&job, now))
-		times, err := Upcoming(job, now, 3000)
+		timing, err := timingOf(job)
 		require.NoError(t, err)
+		times := timing.upcoming(job, now, 3000)
 		for _, firstDay := range []int{24, 27} {
 			midnight := time.Date(2027, 3, firstDay, 0, 0, 0, 0, zoneOrUTC("America/New_York"))
 			var expected, got []int64

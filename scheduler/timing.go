@@ -108,15 +108,6 @@ func (t timing) upcoming(job storage.Job, now time.Time, limit int) (times []tim
 	return times
 }
 
-// Upcoming returns up to limit of the times at which a job will run.
-func Upcoming(job storage.Job, now time.Time, limit int) ([]time.Time, error) {
-	t, err := timingOf(job)
-	if err != nil {
-		return nil, err
-	}
-	return t.upcoming(job, now, limit), nil
-}
-
 func (t timing) describe() string {
 	words := t.Describe()
 	if t.hours.String() != "" {

@@ -118,7 +118,7 @@ func (p jobPlan) matching() *gorm.DB {
 		jobs = jobs.Where("id IN (SELECT job_id FROM proposals WHERE state = 'undecided')")
 	}
 	if p.Search != "" {
-		jobs = jobs.Where(`folded_name LIKE ? ESCAPE '\'`, "%"+strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(p.Search)+"%")
+		jobs = jobs.Where(`folded_name LIKE ? ESCAPE '\'`, containing(p.Search))
 	}
 	return jobs
 }

@@ -12,17 +12,17 @@ import (
 	"strings"
 
 	"errand/scheduler"
-	personal "errand/scheduler/files"
+	"errand/scheduler/files"
 	"errand/storage"
 )
 
 const (
 	filesOnPage = 50
-	maxUpload   = 5 * personal.MaxSize // all the files of one form
+	maxUpload   = 5 * files.MaxSize // all the files of one form
 )
 
 // FilesSection shows each person their own files. No route names a person, so not even an admin reaches another's.
-func FilesSection(service *personal.Service) Section {
+func FilesSection(service *files.Service) Section {
 	page := filesPage{service}
 	return Section{Nav: Nav{Label: "Files", Path: "/files", Icon: "files"}, Routes: []Route{
 		{Pattern: "GET /files", Handle: page.show},
@@ -32,7 +32,7 @@ func FilesSection(service *personal.Service) Section {
 	}}
 }
 
-type filesPage struct{ files *personal.Service }
+type filesPage struct{ files *files.Service }
 
 // fileEntry is a file, or a folder with the sum of all below it.
 type fileEntry struct {
@@ -40,10 +40,10 @@ type fileEntry struct {
 	Files int // zero for a file
 }
 
-func (e fileEntry) Bytes() string { return personal.SizeInWords(e.Size) }
+func (e fileEntry) Bytes() string { return files.SizeInWords(e.Size) }
 
 func (p filesPage) show(r *Request) error {
-	folder, err := personal.CleanFolder(r.FormValue("folder"))
+	folder, err := files.CleanFolder(r.FormValue("folder"))
 	if err != nil {
 		return errNoPage
 	}
@@ -67,7 +67,7 @@ func (p filesPage) show(r *Request) error {
 		Paging               Paging
 		Used, Total, Largest string
 	}{storage.File{Path: folder}, parents, entries, paging,
-		personal.SizeInWords(usage.Bytes), personal.SizeInWords(personal.MaxTotal), personal.SizeInWords(personal.MaxSize)})
+		files.SizeInWords(usage.Bytes), files.SizeInWords(files.MaxTotal), files.SizeInWords(files.MaxSize)})
 }
 
 // entriesOf puts a folder's own folders first, by name. Its files keep their order.
@@ -109,7 +109,7 @@ func (p filesPage) download(r *Request) error {
 	if _, refused := errors.AsType[*scheduler.Refusal](err); refused {
 		return errNoPage
 	} else if err == nil {
-		personal.Download(r.Writer, file, data)
+		files.Download(r.Writer, file, data)
 	}
 	return err
 }
@@ -126,14 +126,14 @@ func (p filesPage) upload(r *Request) error {
 	if r.ContentLength > maxUpload+maxForm {
 		return errTooLarge
 	}
-	personal.AllowUpload(r.Writer)
+	files.AllowUpload(r.Writer)
 	form, err := r.MultipartReader()
 	if err != nil {
 		return errMalformed
 	}
 	var folder string
 	var kept, refused []string
-	options := personal.PutOptions{KeepBoth: true}
+	options := files.PutOptions{KeepBoth: true}
 	for {
 		part, err := form.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is an upload that broke off
@@ -146,14 +146,14 @@ func (p filesPage) upload(r *Request) error {
 			options.KeepBoth = false
 		case part.FormName() == "folder":
 			typed, _ := io.ReadAll(io.LimitReader(part, maxForm)) // the next part shows an error again
-			if folder, err = personal.CleanFolder(string(typed)); err != nil {
+			if folder, err = files.CleanFolder(string(typed)); err != nil {
 				_, _ = io.Copy(io.Discard, r.Body) // a browser reads no answer before it has sent everything
 				return err
 			}
 		case name != "":
-			file, err := p.files.Put(r.Context(), r.Caller.Person.ID, path.Join(folder, personal.CleanName(name)), part, options)
+			file, err := p.files.Put(r.Context(), r.Caller.Person.ID, path.Join(folder, files.CleanName(name)), part, options)
 			if refusal, is := errors.AsType[*scheduler.Refusal](err); is {
-				refused = append(refused, personal.CleanName(name)+" was not kept. "+refusal.Reason)
+				refused = append(refused, files.CleanName(name)+" was not kept. "+refusal.Reason)
 			} else if _, cut := errors.AsType[*http.MaxBytesError](err); cut || errors.Is(err, io.ErrUnexpectedEOF) {
 				return errBrokenUpload
 			} else if err != nil {

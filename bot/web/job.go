@@ -90,7 +90,7 @@ func showJob(r *Request) error {
 func (r *Request) costOf(job storage.Job) (facts []fact, err error) {
 	total, err := r.Tx.JobTotal(job.ID)
 	if tokens := total.Input + total.Output; tokens > 0 {
-		facts = append(facts, fact{"Tokens", humanize.Comma(int64(tokens))})
+		facts = append(facts, fact{"Tokens", humanize.Comma(tokens)})
 	}
 	if total.Cost > 0 {
 		facts = append(facts, fact{"Cost", models.FormatMoney(total.Cost)})

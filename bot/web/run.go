@@ -120,11 +120,12 @@ func (r *Request) timeline(run scheduler.ListedRun, deliveries []storage.Outgoin
 		}
 		moments = append(moments, started)
 	}
-	if run.FinishedAt != nil {
+	switch {
+	case run.FinishedAt != nil:
 		moments = append(moments, moment{*run.FinishedAt, runBadge(run.State), bot.Sentence(run.Reason)})
-	} else if run.State == storage.Waiting && run.ExpiresAt != nil {
+	case run.State == storage.Waiting && run.ExpiresAt != nil:
 		moments = append(moments, moment{*run.ExpiresAt, badge{"Waits until", "info"}, run.Reason})
-	} else if run.State == storage.Queued && run.Errors > 0 {
+	case run.State == storage.Queued && run.Errors > 0:
 		moments = append(moments, moment{run.NotBefore, badge{"Next attempt", "warn"}, bot.Sentence(run.Reason)})
 	}
 	for _, message := range deliveries {

@@ -33,7 +33,7 @@ func (c *importCommand) Run(p *process) error {
 		if terminal, ok := p.stderr.(*os.File); ok && isatty.IsTerminal(terminal.Fd()) && file.Count >= largeImport {
 			bar.out = terminal
 		}
-		result, err := in.jobs.ImportEntries(p.ctx, file.Entries(), scheduler.ImportOptions{Owner: c.Owner, Timezone: c.Timezone, DryRun: c.DryRun, Progress: bar.show})
+		result, err := in.jobs.Import(p.ctx, file.Entries(), scheduler.ImportOptions{Owner: c.Owner, Timezone: c.Timezone, DryRun: c.DryRun, Progress: bar.show})
 		bar.erase()
 		if err != nil {
 			return fmt.Errorf("nothing was imported: %w", err)

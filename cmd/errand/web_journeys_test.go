@@ -19,7 +19,7 @@ import (
 
 func TestWebFromFirstStartToAReportWithNoChatPlatform(t *testing.T) {
 	w := newWorld(t)
-	for _, variable := range strings.Fields("ERRAND_OWNER ERRAND_MEMBERS ERRAND_TIMEZONE TELEGRAM_BOT_TOKEN") {
+	for variable := range strings.FieldsSeq("ERRAND_OWNER ERRAND_MEMBERS ERRAND_TIMEZONE TELEGRAM_BOT_TOKEN") {
 		delete(w.env, variable)
 	}
 	b := w.start().browser().open(regexp.MustCompile(`/signin/\w+`).FindString(w.stdout.String())).press("Sign in")
@@ -85,7 +85,7 @@ func TestWebJobButtons(t *testing.T) {
 func TestWebOpenPageKeepsFocusScrollAndTypedText(t *testing.T) {
 	w := newWorld(t).start()
 	var last string
-	for _, name := range strings.Fields("Alpha Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliett Kilo Lima Mike November") {
+	for name := range strings.FieldsSeq("Alpha Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliett Kilo Lima Mike November") {
 		w.jump(time.Second)
 		last = w.member.has(storage.Spec{Name: name + " check", Schedule: "daily 09:00", Message: "Look"})
 	}

@@ -95,7 +95,8 @@ func (w *world) fixture(placeholder string) string {
 		return w.other.signInPath()
 	case "<feed>":
 		address := w.owner.visit().post("/me/feed").read(".copy code")
-		return address[strings.Index(address, "/calendar/"):]
+		_, token, _ := strings.Cut(address, "/calendar/")
+		return "/calendar/" + token
 	case "<hook>":
 		spec.Schedule = "on webhook"
 	case "<proposal>":

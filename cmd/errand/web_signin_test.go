@@ -77,7 +77,7 @@ func TestWebAnswersBadInputWithoutFailing(t *testing.T) {
 	v := w.member.visit()
 	assert.Equal(t, http.StatusRequestEntityTooLarge, v.post("/jobs/new", "message", strings.Repeat("a", 300<<10)).status)
 	for _, odd := range []string{"%00", "%FF", "-1", "99999999999999999999", "1.2.3.4", "9223372036854775807-%00", "%25_%5C"} {
-		for _, path := range strings.Fields(`/jobs/X /jobs?q=X /jobs?after=X /jobs?kind=X&show=X&whose=X /jobs/new?from=X /runs/X /runs?job=X /runs?before=X&show=X
+		for path := range strings.FieldsSeq(`/jobs/X /jobs?q=X /jobs?after=X /jobs?kind=X&show=X&whose=X /jobs/new?from=X /runs/X /runs?job=X /runs?before=X&show=X
 			/calendar?from=X&day=X /calendar/feed/X /conversations/X /conversations/job:X /conversations?after=X /conversations/job:ID?before=X /inbox?before=X /me?jobs=X /static/X`) {
 			path = strings.NewReplacer("X", odd, "ID", id).Replace(path)
 			assert.Contains(t, []int{200, 404}, v.get(path).status, path)

@@ -48,7 +48,8 @@ func (u user) signInPath() string {
 		link, err = bot.SignInLink(tx, u.w.service.settings.Get(), person.ID, time.Hour)
 		return err
 	}))
-	return link[strings.Index(link, bot.SignInPath):]
+	_, token, _ := strings.Cut(link, bot.SignInPath)
+	return bot.SignInPath + token
 }
 
 func (u user) visit() *visitor {

@@ -98,7 +98,7 @@ func (t *translation) reportsNowhere() {
 // reportTo takes a chat in any of the spellings "-100:topic:7", "-100/7", "channel:C9" and "user:U1".
 // The import pauses a job whose chat is neither its owner's nor a group.
 func (t *translation) reportTo(platform, chat, thread string) {
-	platform = strings.ToLower(platform)
+	platform, chat = strings.ToLower(strings.TrimSpace(platform)), strings.TrimSpace(chat)
 	if named, rest, _ := strings.Cut(chat, ":"); named == "telegram" || named == "slack" {
 		platform, chat = named, rest
 	}

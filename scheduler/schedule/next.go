@@ -11,8 +11,8 @@ const (
 	searchYears = 41
 	// searchSteps bounds the search for a time at which an interval meets its hours.
 	searchSteps = 20_000
-	// quarterHour divides every zone's offset, so the local hour changes only at multiples of it.
-	quarterHour = 15 * time.Minute
+	// quarter divides every zone's offset, so the local hour changes only at multiples of it.
+	quarter = 15 * time.Minute
 )
 
 // Next returns the first due time strictly after the given one, in the schedule's zone.
@@ -62,7 +62,7 @@ func (s Schedule) nextInterval(after time.Time) (time.Time, bool) {
 }
 
 func endOfQuarterHour(t time.Time) time.Time {
-	return t.Truncate(quarterHour).Add(quarterHour - 1)
+	return t.Truncate(quarter).Add(quarter - 1)
 }
 
 func (s Schedule) nextOnClock(after time.Time) (time.Time, bool) {
