@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,10 +40,10 @@ const importBatch = 500
 
 var errDryRun = errors.New("dry run")
 
-// ImportEntries stores a file's jobs, all or none, with a batch of them in memory at a time. It sends
+// Import stores a file's jobs, all or none, with a batch of them in memory at a time. It sends
 // nothing, fetches nothing and knows no per-person limits. An entry that was imported before adds
 // nothing; one with the id of a stored job becomes that job's next revision, if it differs.
-func (s *Service) ImportEntries(ctx context.Context, entries iter.Seq2[ImportEntry, error], options ImportOptions) (result ImportResult, err error) {
+func (s *Service) Import(ctx context.Context, entries iter.Seq2[ImportEntry, error], options ImportOptions) (result ImportResult, err error) {
 	if options.Owner != "" {
 		if options.Owner, err = configs.ParseAccount(options.Owner); err != nil {
 			return result, fmt.Errorf("--owner: %w", err)
@@ -54,7 +55,7 @@ func (s *Service) ImportEntries(ctx context.Context, entries iter.Seq2[ImportEnt
 		}
 	}
 	err = s.Store.Write(ctx, func(tx *storage.Tx) error {
-		if err := tx.Unhurried(); err != nil {
+		if err := tx.InBulk(); err != nil {
 			return err
 		}
 		if _, err := s.enrol(tx); err != nil {
@@ -117,13 +118,32 @@ type importer struct {
 	result  ImportResult
 }
 
+// ownerOf is empty if the entry names no account, which read refuses.
+func (im *importer) ownerOf(entry ImportEntry) string {
+	account, _ := configs.ParseAccount(cmp.Or(entry.Owner, im.owner))
+	return account
+}
+
+// addOwners makes members of the unknown owners in a few statements, not a few for each.
+func (im *importer) addOwners(entries []ImportEntry) error {
+	var accounts []string
+	for _, entry := range entries {
+		account := im.ownerOf(entry)
+		if _, met := im.people[account]; !met && account != "" && !slices.Contains(accounts, account) {
+			accounts = append(accounts, account)
+		}
+	}
+	added, err := im.tx.AddMembers(accounts)
+	maps.Copy(im.people, added)
+	return err
+}
+
 // key identifies an entry that has no id by what it says, so that a second import knows it. Twins stay two jobs.
 func (im *importer) key(entry ImportEntry) string {
 	if entry.ID != "" || entry.LeftOut != "" {
 		return ""
 	}
-	owner, _ := configs.ParseAccount(cmp.Or(entry.Owner, im.owner)) // read refuses a wrong one
-	key := digest(owner + mustJSON(entry.Spec))
+	key := digest(im.ownerOf(entry) + mustJSON(entry.Spec))
 	im.twins[key]++
 	return fmt.Sprint(key, im.twins[key])
 }
@@ -143,6 +163,11 @@ func (im *importer) store(entries []ImportEntry) error {
 	known, err := im.tx.KnownImportKeys(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return key == "" }))
 	if err != nil {
 		return err
+	}
+	if len(known) < len(entries) {
+		if err := im.addOwners(entries); err != nil {
+			return err
+		}
 	}
 	storedByID := map[string]*storage.Job{}
 	for i := range stored {
@@ -199,15 +224,4 @@ func (im *importer) add(jobs []*storage.Job) error {
 		}
 	}
 	return nil
-}
-
-// Import is ImportEntries for jobs that are in memory.
-func (s *Service) Import(ctx context.Context, jobs []FileJob, options ImportOptions) (ImportResult, error) {
-	return s.ImportEntries(ctx, func(yield func(ImportEntry, error) bool) {
-		for _, job := range jobs {
-			if !yield(ImportEntry{FileJob: job}, nil) {
-				return
-			}
-		}
-	}, options)
 }

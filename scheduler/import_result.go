@@ -49,7 +49,7 @@ func (im *importer) record(outcome importOutcome, entry ImportEntry, job storage
 		if outcome == importAdd || outcome == importUpdate {
 			verdict = im.describeImported(outcome, job)
 		}
-		line := fmt.Sprintf("%s: %s. %s", entryName(im.done, cmp.Or(entry.Name, job.Spec.Name)), verdict, strings.Join(remarks, " "))
+		line := fmt.Sprintf("%s: %s. %s", entryName(im.done, cmp.Or(job.Spec.Name, entry.Name)), verdict, strings.Join(remarks, " "))
 		im.result.Lines = append(im.result.Lines, strings.TrimSpace(strings.Map(dropControls, line)))
 	}
 	im.done++

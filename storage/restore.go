@@ -97,17 +97,18 @@ func (r *restorer) clear(ctx context.Context) error {
 	if err := r.requireEmpty(ctx, tables); err != nil {
 		return err
 	}
+	prepare := bulkCache
 	if r.postgres {
-		lock := patientTransaction
+		prepare = patientTransaction
 		for _, t := range tables {
-			lock += "; LOCK TABLE " + t.name
+			prepare += "; LOCK TABLE " + t.name
 		}
-		if err := r.exec(ctx, lock); err != nil {
-			return err
-		}
-		if err := r.requireEmpty(ctx, tables); err != nil {
-			return err
-		}
+	}
+	if err := r.exec(ctx, prepare); err != nil {
+		return err
+	}
+	if err := r.requireEmpty(ctx, tables); err != nil {
+		return err
 	}
 	for _, t := range slices.Backward(tables) {
 		if err := r.exec(ctx, "DROP TABLE "+t.name); err != nil {

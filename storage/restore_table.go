@@ -64,7 +64,8 @@ func (r *restorer) copyRows(ctx context.Context, t table) error {
 		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{t.name}, t.columns, rows)
 		return err
 	})
-	if err != nil {
+	// Statistics that call a table tiny make worse plans than none, once it grows.
+	if err != nil || r.Rows[t.name] < 1000 {
 		return err
 	}
 	return r.exec(ctx, "ANALYZE "+t.name)
