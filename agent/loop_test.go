@@ -30,7 +30,7 @@ func TestToolsRunInOrderAndOnlyTheClosingTextCounts(t *testing.T) {
 
 	assert.Equal(t, "It is 9.", outcome.Text)
 	assert.Equal(t, []string{"Look@1.0", "Mute@1.1", "Look@4.0"}, j.runs)
-	assert.Equal(t, []string{"2 steps, 0 runs", "4 steps, 2 runs", "5 steps, 2 runs", "6 steps, 3 runs"}, recorded)
+	assert.Equal(t, []string{"2 steps, 0 runs", "3 steps, 1 runs", "4 steps, 2 runs", "5 steps, 2 runs", "6 steps, 3 runs"}, recorded)
 	assert.Len(t, outcome.Steps, 7)
 	assert.Equal(t, 3, outcome.ModelCalls)
 	requests := server.Requests()

@@ -42,8 +42,10 @@ func TestPrune(t *testing.T) {
 		return errors.Join(append(errs, tx.AddEffect(storage.Effect{Key: "once"}),
 			tx.AddPost(storage.Post{Chat: "telegram:100", Message: "1", JobID: "job"}),
 			tx.AddToInbox(owner.ID, "read"), tx.AddToInbox(owner.ID, "unread"), tx.MarkRead(owner.ID, 1),
-			tx.Send(storage.Outgoing{Lane: storage.AnswerLane}), tx.Send(storage.Outgoing{Lane: storage.AnswerLane}),
-			tx.SaveDelivery(&storage.Outgoing{ID: 1, State: storage.Delivered}))...)
+			tx.Send(storage.Outgoing{Lane: storage.AnswerLane}), tx.Send(storage.Outgoing{Lane: storage.AnswerLane}))...)
+	}))
+	require.NoError(t, store.Write(t.Context(), func(tx *storage.Tx) error {
+		return tx.SaveDelivery(&storage.Outgoing{ID: 1, State: storage.Delivered})
 	}))
 
 	type rows struct{ runs, traces, turns, tokens, effects, posts, inbox, outbox int }

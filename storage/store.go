@@ -141,7 +141,9 @@ func (s *Store) LockForServing() error {
 	if s.file == "" {
 		return nil
 	}
-	s.serving = flock.New(s.file + ".lock")
+	if s.serving == nil {
+		s.serving = flock.New(s.file + ".lock")
+	}
 	locked, err := s.serving.TryLock()
 	if err == nil && !locked {
 		err = fmt.Errorf("another errand is already serving %s; several nodes need PostgreSQL", s.file)
