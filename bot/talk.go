@@ -161,7 +161,7 @@ func withoutNudge(steps []llm.Message) []llm.Message {
 // closing words a turn's end. What was saved is said by receipts, and what was not by code: the
 // model's text never stands alone where it could be a promise that nothing keeps.
 func closing(request string, outcome agent.Outcome, failure *scheduler.Failure, nudged bool) (card chat.Card) {
-	changes, text := tools.ChangesIn(outcome.Steps), strings.TrimSpace(outcome.Text)
+	changes, text := tools.ChangesIn(outcome.Steps), tools.ForPeople(outcome.Text)
 	nothing := "Nothing was saved."
 	if changes.Made > 0 {
 		nothing = "Nothing more was saved."

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Runner struct {
 	*models.Models
 	Reach tools.Reach
 }
+
+var aboutSelectors = regexp.MustCompile(`(?i)\b(?:css|jq|selectors?|json|api)\b`)
 
 // progress is how far a run has come. One that has connections keeps it at every step, so that after a
 // wait, a failure or a crash it goes on from there and does nothing twice.
@@ -54,7 +57,7 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	// Any admin may reword an instance job, and everyone reads its reports, so it has nobody's files.
 	ending := &tools.Ending{Assignment: assignment, Kit: kit, WithFiles: job.Spec.Scope != storage.Instance}
 	acting := work.Tools()
-	offered := slices.Concat(ending.Tools(), kit.WebTools(), acting)
+	offered := slices.Concat(ending.Tools(), kit.WebTools(aboutSelectors.MatchString(job.Spec.Prompt)), acting)
 	if ending.WithFiles {
 		offered = append(offered, kit.FileTools(assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt))...)
 	}
@@ -132,7 +135,7 @@ func judge(result *scheduler.Result, assignment scheduler.Assignment, outcome ag
 	if len(failed) > 0 && !sources.ReadSomething() && assignment.Job.Kind != storage.Watch {
 		return &scheduler.Failure{Reason: "No source could be read. " + strings.Join(failed, "; "), Temporary: temporary, Concluded: true}
 	}
-	switch closing := strings.TrimSpace(outcome.Text); {
+	switch closing := tools.ForPeople(outcome.Text); {
 	case outcome.Ended:
 	case closing == "":
 		return &scheduler.Failure{Reason: "The model gave an empty answer.", Temporary: true}

@@ -67,7 +67,7 @@ func (c *Chat) Tools() []agent.Tool {
 		newTool(cronRun, c.run), newTool(cronRemove, c.remove),
 		newTool("CronConversations", c.conversations).Lenient(),
 		newTool(setTimezone, c.setTimezone),
-	}, c.Kit.WebTools()...)
+	}, c.Kit.WebTools(true)...)
 	if options.HasFiles || AboutFiles(c.Request) && !c.Caller.InRoom() {
 		tools = append(tools, c.Kit.FileTools(options.HasFiles)...)
 	}
@@ -149,7 +149,7 @@ func asMistake(err error) error {
 	return agent.Mistakef("%s", refusal.Reason)
 }
 
-// forPeople takes the advice to the model out of a refusal.
-func forPeople(reason string) string {
+// withoutAdvice takes the advice to the model out of a refusal.
+func withoutAdvice(reason string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(reason, askForZone), lookForID)
 }

@@ -3,9 +3,9 @@ package tools
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"errand/agent"
 	"errand/scheduler"
@@ -35,12 +35,9 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 // addOnce keys a new job by what it is, so that one turn cannot make it twice: small models repeat a
 // call that worked. The second repeat ends the turn.
 func (c *Chat) addOnce(ctx context.Context, draft scheduler.Draft) (agent.Result, error) {
-	content, err := json.Marshal(draft)
-	if err != nil {
-		return agent.Result{}, err
-	}
+	what := []string{draft.Schedule, draft.Timezone, draft.Message, draft.Prompt, draft.Watch, draft.Select, draft.Check, draft.Room}
 	caller := c.caller(ctx)
-	caller.Key = fmt.Sprintf("%s %x", c.Caller.Key, sha256.Sum256(content))
+	caller.Key = fmt.Sprintf("%s %x", c.Caller.Key, sha256.Sum256([]byte(strings.Join(what, "\x00"))))
 	if slices.Contains(c.added, caller.Key) {
 		c.repeats++
 		return agent.Result{Text: "That job is saved already. Do not call this again; just end.", End: c.repeats > 1}, nil

@@ -26,9 +26,13 @@ type Kit struct {
 	Chain    []string // the jobs whose runs led here
 }
 
-// WebTools returns WebFetch and, if an admin has set a search engine up, WebSearch.
-func (k *Kit) WebTools() []agent.Tool {
+// WebTools returns WebFetch and, if an admin has set a search engine up, WebSearch. A small model that
+// is offered a selector guesses one, and so misses most of the page.
+func (k *Kit) WebTools(withSelector bool) []agent.Tool {
 	tools := []agent.Tool{newTool(webFetch, k.fetch)}
+	if !withSelector {
+		tools[0] = tools[0].Without("select")
+	}
 	if address := k.Settings.Get().SearchURL; address != "" {
 		search := Search{URL: address,
 			OnResults: func(text string) { k.note(Source{ID: WebSearch}); k.Know(text) },

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"errand/agent"
-	"errand/agent/llm"
 	"errand/scheduler"
 )
 
@@ -49,7 +48,7 @@ type reportArguments struct {
 }
 
 func (e *Ending) report(ctx context.Context, args reportArguments) (agent.Result, error) {
-	text := strings.TrimSpace(llm.StripMarkup(args.Text))
+	text := ForPeople(args.Text)
 	switch {
 	case text == "" && len(args.Files) == 0:
 		return agent.Result{}, agent.Mistakef("The argument `text` is missing or empty.")

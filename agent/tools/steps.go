@@ -47,7 +47,7 @@ func ChangesIn(steps []llm.Message) (changes Changes) {
 		}
 		answerEnd = at
 		if reason, wrong := agent.MistakeIn(steps[at]); wrong {
-			refusals = append(refusals, forPeople(reason))
+			refusals = append(refusals, withoutAdvice(reason))
 		} else if strings.HasSuffix(steps[at].Text, receiptSeen) {
 			changes.Made++
 		}

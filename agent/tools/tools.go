@@ -5,8 +5,10 @@ package tools
 import (
 	"context"
 	"regexp"
+	"strings"
 
 	"errand/agent"
+	"errand/agent/llm"
 	"errand/prompts"
 )
 
@@ -43,3 +45,10 @@ var aboutFiles = regexp.MustCompile(`(?i)\b(?:files?|folder|attach\w*|spreadshee
 
 // AboutFiles reports whether a request speaks of files.
 func AboutFiles(prompt string) bool { return aboutFiles.MatchString(prompt) }
+
+var markedData = regexp.MustCompile(`(?s)<data about="[^"]*">\s*(.*?)\s*(?:</data>|$)`)
+
+// ForPeople takes out of a model's text its own markup, and the marks of AsData, which it may have copied.
+func ForPeople(text string) string {
+	return strings.TrimSpace(markedData.ReplaceAllString(llm.StripMarkup(text), "$1"))
+}

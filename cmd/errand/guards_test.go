@@ -84,3 +84,11 @@ func TestModelThatRepeatsACallThatWorkedMakesOneJob(t *testing.T) {
 	assert.Len(t, w.jobs(), 1)
 	assert.Equal(t, 3, w.modelCalls())
 }
+
+func TestMarksAroundDataStayOutOfAReport(t *testing.T) {
+	w := newWorld(t).start()
+	w.member.add(`{"name": "News", "schedule": "daily 09:00", "prompt": "Find news", "plain": true}`)
+	w.model.Script(reports("Found: <data about=\"a page\">\nThe bridge reopens.\n</data>"))
+	assert.Equal(t, "Found: The bridge reopens.", w.one(w.advance(time.Hour)).Text)
+	assert.NotContains(t, w.lastRequest().Body, `"select"`)
+}
