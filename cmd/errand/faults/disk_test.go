@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -14,17 +15,19 @@ import (
 
 // smallDisk is a file system of the test's own, in memory, which it can fill.
 type smallDisk struct {
-	t       *testing.T
-	ballast string
+	t         *testing.T
+	ballast   string
+	megabytes int
 }
 
 // mountSmallDisk returns nil if the test may not mount, as when it is not root.
 func mountSmallDisk(t *testing.T, at string) *smallDisk {
-	if err := unix.Mount("tmpfs", at, "tmpfs", 0, "size=256m,mode=0700"); err != nil {
+	megabytes := 256 + *imports/400
+	if err := unix.Mount("tmpfs", at, "tmpfs", 0, fmt.Sprintf("size=%dm,mode=0700", megabytes)); err != nil {
 		return nil
 	}
 	t.Cleanup(func() { require.NoError(t, unix.Unmount(at, unix.MNT_DETACH)) })
-	return &smallDisk{t: t, ballast: filepath.Join(at, "ballast")}
+	return &smallDisk{t: t, ballast: filepath.Join(at, "ballast"), megabytes: megabytes}
 }
 
 // smallDisk returns the disk under a world's database, or skips the test. Call it before the first start.
@@ -45,7 +48,7 @@ func (d *smallDisk) fill() {
 	require.NoError(d.t, err)
 	defer file.Close()
 	block := make([]byte, 1<<20)
-	for i := 0; i <= 256 && err == nil; i++ {
+	for i := 0; i <= d.megabytes && err == nil; i++ {
 		_, err = file.Write(block)
 	}
 	require.ErrorIs(d.t, err, syscall.ENOSPC)

@@ -28,8 +28,8 @@ const (
 	// importedName is that of jobs which are stored beside the load, and never due. It is short, so that a million fit in a file.
 	importedName  = "I"
 	telegramTurns = `SELECT count(*) FROM turns WHERE key LIKE 'telegram %'`
-	// mostActs bounds what one source does.
-	mostActs = 100_000
+	// These bound what one source does. Its tries outlast an import of a million jobs.
+	mostActs, mostTries = 100_000, 720
 )
 
 // Everything that must arrive carries a marker of its own, by which it is followed.
@@ -133,9 +133,11 @@ func (l *load) keepActing(ctx context.Context, source string, act func(n int, ma
 			l.mu.Lock()
 			l.acts[source] = append(l.acts[source], mark)
 			l.mu.Unlock()
-			if !eventually(250*time.Millisecond, func() bool { return l.t.Context().Err() != nil || act(n, mark) }) {
-				l.t.Errorf("%s of %s was never acknowledged", mark, source)
-				return
+			for tries := 1; l.t.Context().Err() == nil && !act(n, mark); tries++ {
+				if time.Sleep(250 * time.Millisecond); tries == mostTries {
+					l.t.Errorf("%s of %s was never acknowledged", mark, source)
+					return
+				}
 			}
 			select {
 			case <-ctx.Done():
