@@ -38,7 +38,7 @@ func newBench(b *testing.B, unpaced bool) *bench {
 	w := &bench{B: b, telegram: telegramtest.New(b), slack: slacktest.New(b), model: llmtest.New(b)}
 	database := storagetest.Options(b)
 	w.env = configs.Values{"ERRAND_LISTEN": "127.0.0.1:0", "ERRAND_TIMEZONE": "UTC", "ERRAND_OWNER": "telegram:100,slack:UOWNER",
-		"ERRAND_DATA_DIR": database.DataDir, "ERRAND_DATABASE_URL": database.DatabaseURL, "ERRAND_MODEL": "stand-in", "OPENAI_BASE_URL": w.model.URL,
+		"ERRAND_DATA_DIR": database.DataDir, "ERRAND_DATABASE_URL": database.DatabaseURL, "ERRAND_MODEL": "stand-in", "OPENAI_BASE_URL": w.model.URL, "ERRAND_MAX_TURNS": "1000",
 		"TELEGRAM_BOT_TOKEN": telegramtest.Token, "TELEGRAM_API_URL": w.telegram.URL, "SLACK_API_URL": w.slack.APIURL}
 	w.model.Answer(func(r llmtest.Request) llmtest.Answer { return llmtest.Say("done " + label.FindString(r.Last().Text)) })
 	w.open(unpaced)
@@ -87,7 +87,7 @@ func (w *bench) reportMedian(unit string, samples int, sample func(i int) time.D
 
 // BenchmarkLateness times due to delivered, for a task with an instant model, among many stored jobs.
 func BenchmarkLateness(b *testing.B) {
-	for _, stored := range []int{100, 10_000, 1_000_000} {
+	for _, stored := range []int{100, 10_000, 100_000} {
 		b.Run(fmt.Sprint(stored, "-jobs"), func(b *testing.B) {
 			w := newBench(b, false)
 			w.crowd(100, stored, soon(day), time.Second, false)
