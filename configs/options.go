@@ -87,15 +87,15 @@ func connectionGroups() []Group {
 		}},
 		{"telegram", "Telegram", "Errand polls Telegram, so it needs no public address.", []Option{
 			{Variable: "TELEGRAM_BOT_TOKEN", Label: "Bot token", Help: "From @BotFather, like 123456:ABC-def.", Secret: true, SentTo: "TELEGRAM_API_URL"},
-			{Variable: "TELEGRAM_API_URL", Label: "API address", Help: "For a Bot API server of your own.", Advanced: true},
-			{Variable: "TELEGRAM_WEBHOOK_URL", Label: "Webhook address", Help: "With none, Errand polls. With one, such as https://errand.example.com/telegram, Telegram posts to it; it must lead to /telegram on any node.", Advanced: true},
+			{Variable: "TELEGRAM_API_URL", OwnerOnly: true, Label: "API address", Help: "For a Bot API server of your own.", Advanced: true},
+			{Variable: "TELEGRAM_WEBHOOK_URL", OwnerOnly: true, Label: "Webhook address", Help: "With none, Errand polls. With one, such as https://errand.example.com/telegram, Telegram posts to it; it must lead to /telegram on any node.", Advanced: true},
 			{Variable: "TELEGRAM_SEND_RATE", Label: "Messages a second", Help: "Over all chats.", Advanced: true},
 		}},
 		{"slack", "Slack", "With an app-level token Errand uses Socket Mode, which needs no public address.", []Option{
 			{Variable: "SLACK_BOT_TOKEN", Label: "Bot token", Help: "The Bot User OAuth Token (xoxb-…), under Install App.", Secret: true, SentTo: "SLACK_API_URL"},
 			{Variable: "SLACK_APP_TOKEN", Label: "App-level token", Help: "An xapp-… token with the scope connections:write, under Basic Information.", Secret: true, SentTo: "SLACK_API_URL"},
-			{Variable: "SLACK_SIGNING_SECRET", Label: "Signing secret", Help: "For HTTP mode, in place of the app-level token.", Secret: true, Advanced: true},
-			{Variable: "SLACK_API_URL", Label: "API address", Help: "For GovSlack or a proxy.", Advanced: true},
+			{Variable: "SLACK_SIGNING_SECRET", OwnerOnly: true, Label: "Signing secret", Help: "For HTTP mode, in place of the app-level token.", Secret: true, Advanced: true},
+			{Variable: "SLACK_API_URL", OwnerOnly: true, Label: "API address", Help: "For GovSlack or a proxy.", Advanced: true},
 		}},
 	}
 }
@@ -153,7 +153,7 @@ func serverGroups() []Group {
 			{Variable: "ERRAND_MEMBERS", Label: "Members' accounts", Help: "A person each. Taking one off this list does not remove them."},
 		}},
 		{"server", "Server", "", []Option{
-			{Variable: "ERRAND_PUBLIC_URL", Label: "Public address", Help: "The start of the links that are sent to people. By default it follows the listen address."},
+			{Variable: "ERRAND_PUBLIC_URL", OwnerOnly: true, Label: "Public address", Help: "The start of the links that are sent to people. By default it follows the listen address."},
 			{Variable: "ERRAND_LOG_LEVEL", Label: "Log level", Help: "The least level that is logged.", Choices: []string{"debug", "info", "warn", "error"}},
 			{Variable: "ERRAND_LISTEN", Label: "Listen address", Help: "For the web page, the API and webhooks.", EnvironmentOnly: true},
 			{Variable: "ERRAND_DATA_DIR", Label: "Data folder", Help: "Holds the SQLite file and the secret key. By default ~/.local/share/errand.", EnvironmentOnly: true},

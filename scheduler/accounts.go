@@ -49,8 +49,8 @@ func admit(tx *storage.Tx, account string) (storage.Person, error) {
 	return person, err
 }
 
-// enrolOwner gives the owner the named accounts. If all the owner's chat accounts are other ones
-// on the same platforms, ownership has passed to someone else, and the former owner is a member.
+// enrolOwner gives the owner the named accounts. If none is the owner's, and they are a member's or take
+// the place of the owner's on a platform, ownership has passed to someone else, and the former owner is a member.
 func enrolOwner(tx *storage.Tx, named []string) (storage.Person, error) {
 	owner, err := tx.EnsureOwner()
 	if err != nil || len(named) == 0 {
@@ -64,10 +64,18 @@ func enrolOwner(tx *storage.Tx, named []string) (storage.Person, error) {
 		return owner, err
 	}
 	kept := slices.ContainsFunc(had, func(account string) bool { return slices.Contains(named, account) })
+	namesMember := false
+	for _, account := range named {
+		other, err := tx.PersonWith(account)
+		if err != nil && !errors.Is(err, storage.ErrNotFound) {
+			return owner, err
+		}
+		namesMember = namesMember || len(ChatAccounts(had)) > 0 && other.Role.AtLeast(storage.Member)
+	}
 	replaced := slices.DeleteFunc(had, func(account string) bool {
 		return slices.Contains(named, account) || platformOf(preferred(named, platformOf(account))) != platformOf(account)
 	})
-	if len(replaced) > 0 && !kept {
+	if !kept && (len(replaced) > 0 || namesMember) {
 		owner.Role = storage.Member
 		if err := tx.SavePerson(&owner); err != nil {
 			return owner, err

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"errand/agent/llm/llmtest"
+	"errand/storage"
 )
 
 func TestQuietJobThatCannotReadItsFileHasFailed(t *testing.T) {
@@ -91,4 +92,18 @@ func TestMarksAroundDataStayOutOfAReport(t *testing.T) {
 	w.model.Script(reports("Found: <data about=\"a page\">\nThe bridge reopens.\n</data>"))
 	assert.Equal(t, "Found: The bridge reopens.", w.one(w.advance(time.Hour)).Text)
 	assert.NotContains(t, w.lastRequest().Body, `"select"`)
+}
+
+func TestHandingOverToAMemberOnAnotherPlatformKeepsThemApart(t *testing.T) {
+	w := newWorld(t).start()
+	w.owner.add(`{"name": "Clinic", "schedule": "daily 09:00", "message": "See the clinic"}`)
+	w.importJobs(`{"owner": "slack:U2", "name": "Sales", "schedule": "daily 09:00", "message": "Sales"}`)
+	w.env["ERRAND_OWNER"] = "slack:U2"
+	w.restart()
+
+	successor, err := w.service.store.Read(t.Context()).PersonWith("slack:U2")
+	require.NoError(t, err)
+	assert.Equal(t, storage.Owner, successor.Role)
+	assert.Equal(t, storage.Member, w.owner.caller().Person.Role)
+	assert.NotContains(t, w.one(w.owner.say("/jobs"), "Clinic").Text, "Sales")
 }

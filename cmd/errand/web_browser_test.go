@@ -49,7 +49,8 @@ func (w *world) browser() *browser {
 			if err != nil {
 				return
 			}
-			if !strings.HasPrefix(message.Text, "Failed to load resource") { // a refused form has a status of its own
+			// A refused form has a status of its own, and a test may focus a field before the browser does.
+			if !strings.HasPrefix(message.Text, "Failed to load resource") && !strings.HasPrefix(message.Text, "Autofocus processing") {
 				t.Errorf("the browser's console says: %s", message.Text)
 			}
 		}

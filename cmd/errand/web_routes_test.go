@@ -84,6 +84,7 @@ func routeTable() map[receptions][]string {
 
 // fixture makes afresh what a placeholder in the table stands for. All its text is confidential.
 func (w *world) fixture(placeholder string) string {
+	w.settle() // or work that an earlier row started could take the answers that are scripted here
 	ctx, jobs, owner := w.t.Context(), w.service.jobs, w.member.caller()
 	spec := storage.Spec{Name: "Confidential name", Schedule: "daily 03:00", Message: "Confidential text"}
 	must := func(receipt scheduler.Notice, err error) scheduler.Notice {
@@ -153,7 +154,7 @@ func receptionOf(page webPage) reception {
 func TestWebEveryRouteAsEveryKindOfPerson(t *testing.T) {
 	w := newWorld(t)
 	w.env["ERRAND_MEMBERS"] += ",telegram:400"
-	w.env["ERRAND_MAX_JOBS"], w.env["ERRAND_MAX_ACTIVE_JOBS"] = "500", "500"
+	w.env["ERRAND_MAX_JOBS"], w.env["ERRAND_MAX_ACTIVE_JOBS"], w.env["ERRAND_MAX_TURNS"] = "500", "500", "500"
 	w.start().modelAlways(reports("Confidential report"))
 	w.fixture("<run>")
 	w.fixture("<proposal>")
