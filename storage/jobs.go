@@ -222,7 +222,9 @@ func (tx *Tx) LockJobsReportingTo(room string) ([]Job, error) {
 
 // JobsListeningTo returns the active jobs that one of the events triggers.
 func (tx *Tx) JobsListeningTo(events ...string) ([]Job, error) {
-	return all[Job](tx.db.Where("listens <> '' AND listens IN ? AND state = 'active'", events).Order("id"))
+	// Every run asks this. With the state in the query, SQLite walks all active jobs instead of the few that listen.
+	jobs, err := all[Job](tx.db.Where("listens <> '' AND listens IN ?", events).Order("id"))
+	return slices.DeleteFunc(jobs, func(job Job) bool { return job.State != Active }), err
 }
 
 // JobsAfter pages through all listed jobs in the order of their ids.
