@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"errand/bot/chat"
@@ -62,7 +61,7 @@ func (b *Bot) answer(ctx context.Context, row storage.Turn) error {
 	}
 	t.caller = t.callerFor(storage.Person{})
 
-	err := t.take(ctx)
+	err := queue.Guarded(func() error { return t.take(ctx) })
 	if err == nil {
 		err = t.Store.Write(ctx, t.finish)
 	}
@@ -84,12 +83,7 @@ func (b *Bot) givesUp(turnID int64) bool {
 	return before.(int)+1 >= mostStumbles
 }
 
-func (t *turn) take(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+func (t *turn) take(ctx context.Context) error {
 	if t.followRoom() {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"errand/storage"
@@ -112,7 +111,7 @@ func (s *Service) attempt(ctx context.Context, w work) (end outcome, err error) 
 	defer cancel()
 	go s.watchForCancel(runCtx, w.run.ID, cancel)
 
-	err = guarded(func() error { return w.perform(runCtx, &end) })
+	err = queue.Guarded(func() error { return w.perform(runCtx, &end) })
 	failure, known := errors.AsType[*Failure](err)
 	waiting, parks := errors.AsType[*Waiting](err)
 	switch {
@@ -130,16 +129,6 @@ func (s *Service) attempt(ctx context.Context, w work) (end outcome, err error) 
 		failure = &Failure{Reason: "Errand met a fault of its own. Its log has the details.", Temporary: true}
 	}
 	return outcome{Result: Result{Usage: end.Usage}, change: end.change, failure: failure, waiting: waiting}, nil
-}
-
-// guarded makes a panic the failure of one run, which counts toward pausing its job.
-func guarded(do func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return do()
 }
 
 // watchForCancel ends a run's work when its row is closed, from whichever node.

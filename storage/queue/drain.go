@@ -105,12 +105,18 @@ func Linger(ctx context.Context, pause time.Duration) bool {
 }
 
 func (q *Queue) handle(ctx context.Context, work Work) (again time.Time, err error) {
+	err = Guarded(func() (err error) { again, err = q.kinds[work.Kind].handle(ctx, work); return err })
+	return again, err
+}
+
+// Guarded makes a panic an error, with its stack, so that it fails one piece of work and not the process.
+func Guarded(do func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return q.kinds[work.Kind].handle(ctx, work)
+	return do()
 }
 
 // drainInDoubt is drain after a commit that reported an error, and may yet have happened or be about to.
