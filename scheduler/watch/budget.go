@@ -9,7 +9,7 @@ import (
 	"errand/scheduler/fetch"
 )
 
-// What making sense of one source may cost. A few bytes of HTML or jq can ask for far more. Go
+// What making sense of one source may cost. A few bytes of HTML can ask for far more. Go
 // counts memory only for the whole process, so that bound is generous.
 const (
 	maxWork       = 5 * time.Second
@@ -56,8 +56,8 @@ func heapSize() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-func overBudget(what string) error {
-	return fetch.Errorf("%s was stopped before it finished; the limits are %s and %d MB of memory", what, maxWork, maxHeapGrowth>>20)
+func overBudget(what string, memory int) error {
+	return fetch.Errorf("%s was stopped before it finished; the limits are %s and %d MB of memory", what, maxWork, memory>>20)
 }
 
 // stoppable ends a parser, which takes no context, by failing its next read.

@@ -97,8 +97,15 @@ func notText(mediaType string) error {
 
 // lines renders anything but a feed, either for a reader or for comparing.
 func (d *document) lines(ctx context.Context, forReading bool) ([]line, error) {
+	if d.needsWorker() {
+		return d.linesFromWorker(ctx, forReading)
+	}
 	ctx, cancel := withinBudget(ctx)
 	defer cancel()
+	return d.render(ctx, forReading)
+}
+
+func (d *document) render(ctx context.Context, forReading bool) ([]line, error) {
 	switch d.kind {
 	case Page:
 		return pageLines(ctx, d, forReading)

@@ -86,7 +86,7 @@ func selectJSON(ctx context.Context, selector string, inputs []any) ([]any, erro
 		results := code.RunWithContext(ctx, input)
 		for value, ok := results.Next(); ok; value, ok = results.Next() {
 			if ctx.Err() != nil {
-				return nil, overBudget("the selector")
+				return nil, overBudget("the selector", maxHeapGrowth)
 			}
 			if err, failed := value.(error); failed {
 				return nil, fetch.Errorf("the selector %.100q failed on the JSON: %.200s", selector, err)

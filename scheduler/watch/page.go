@@ -19,7 +19,7 @@ const bytesPerLine = 128
 func pageLines(ctx context.Context, doc *document, forReading bool) ([]line, error) {
 	root, err := html.Parse(stoppable{ctx, strings.NewReader(doc.text)})
 	if ctx.Err() != nil {
-		return nil, overBudget("reading the page")
+		return nil, overBudget("reading the page", maxHeapGrowth)
 	} else if err != nil {
 		return nil, fetch.Errorf("the page cannot be read: %.200s", err)
 	}
@@ -117,7 +117,7 @@ func (r *renderer) selection(ctx context.Context, root *html.Node) ([]line, erro
 	}
 	matches := cascadia.QueryAll(root, cascadia.Selector(func(n *html.Node) bool { return ctx.Err() == nil && selector.Match(n) }))
 	if ctx.Err() != nil {
-		return nil, overBudget("the selector")
+		return nil, overBudget("the selector", maxHeapGrowth)
 	}
 	if len(matches) == 0 {
 		return nil, fetch.Errorf("the selector %.100q matches nothing on the page", r.doc.selector)

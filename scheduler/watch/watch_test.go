@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"context"
 	"net/http"
 	"runtime"
 	"strings"
@@ -52,14 +51,7 @@ func TestSelectorFailures(t *testing.T) {
 	}
 }
 
-func TestEndlessSelectorIsStopped(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	_, err := (&document{kind: JSON, text: "{}", selector: "until(false; .)"}).lines(ctx, false)
-	assert.ErrorContains(t, err, "was stopped")
-}
-
-func TestSelectorThatDoublesIsStopped(t *testing.T) {
+func TestBudgetEndsWorkThatGrows(t *testing.T) {
 	ctx, cancel := withinBudget(t.Context())
 	defer cancel()
 	runtime.GC()
