@@ -80,7 +80,6 @@ type Server struct {
 	handler   http.Handler
 	templates sync.Map // by page, parsed at first use
 	version   func() string
-	failures  failureLimit
 }
 
 // New makes the server and connects it to Platforms.

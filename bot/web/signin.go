@@ -2,10 +2,7 @@ package web
 
 import (
 	"errors"
-	"hash/fnv"
 	"net/http"
-	"net/netip"
-	"sync"
 	"time"
 
 	"errand/bot"
@@ -18,11 +15,8 @@ const (
 	sessionLife   = 30 * 24 * time.Hour
 )
 
-var (
-	errUsedLink = &problem{http.StatusForbidden, "This link no longer works",
-		"It was used already, or it is too old. Send the bot /settings for a new one, or run errand login on the server."}
-	errTooManyTries = &problem{http.StatusTooManyRequests, "Too many tries", "Several wrong links came from your address. Wait a minute, then try again."}
-)
+var errUsedLink = &problem{http.StatusForbidden, "This link no longer works",
+	"It was used already, or it is too old. Send the bot /settings for a new one, or run errand login on the server."}
 
 func signInSection() Section {
 	return Section{Routes: []Route{
@@ -65,17 +59,13 @@ func (r *Request) holder(purpose storage.Purpose, secret string) (storage.Person
 	return person, err
 }
 
-// invited returns the person whom the link in the address is for.
+// invited returns the person whom the link in the address is for. Wrong links are not counted: a
+// token is too long to guess, and a limit would let a stranger lock out all who share a proxy.
 func (r *Request) invited() (storage.Person, error) {
 	// No Referer may carry the token. A stricter policy would also blank the Origin of the form's post.
 	r.Writer.Header().Set("Referrer-Policy", "strict-origin")
-	if r.failures.exceeded(r.RemoteAddr, r.Tx.Now) {
-		r.Writer.Header().Set("Retry-After", "60")
-		return storage.Person{}, errTooManyTries
-	}
 	person, err := r.holder(storage.SignInLink, r.PathValue("token"))
 	if errors.Is(err, storage.ErrNotFound) {
-		r.failures.add(r.RemoteAddr, r.Tx.Now)
 		err = errUsedLink
 	}
 	return person, err
@@ -132,39 +122,4 @@ func signOut(r *Request) error {
 	}
 	r.setCookie(sessionCookie, "", 0)
 	return r.Redirect("/", "You are signed out.")
-}
-
-const failuresPerMinute = 10
-
-// failureLimit counts wrong links by address. Addresses share a fixed number of counters, so any
-// number of them takes the same memory.
-type failureLimit struct {
-	mu     sync.Mutex
-	since  time.Time
-	counts [4096]uint8
-}
-
-func (l *failureLimit) exceeded(remote string, now time.Time) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return *l.counter(remote, now) >= failuresPerMinute
-}
-
-func (l *failureLimit) add(remote string, now time.Time) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	count := l.counter(remote, now)
-	*count = min(*count+1, failuresPerMinute)
-}
-
-func (l *failureLimit) counter(remote string, now time.Time) *uint8 {
-	if now.Sub(l.since) >= time.Minute {
-		l.since = now
-		clear(l.counts[:])
-	}
-	peer, _ := netip.ParseAddrPort(remote)
-	address := peer.Addr().Unmap().AsSlice()
-	hash := fnv.New32a()
-	hash.Write(address[:min(len(address), 8)]) // one subscriber has a whole IPv6 network
-	return &l.counts[hash.Sum32()%uint32(len(l.counts))]
 }

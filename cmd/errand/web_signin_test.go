@@ -60,15 +60,13 @@ func TestWebSessionFollowsTheRoleAndEnds(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, status(other, "/jobs"))
 }
 
-func TestWebLimitsWrongLinks(t *testing.T) {
+func TestWebWrongLinksLockNobodyOut(t *testing.T) {
 	w := newWorld(t).start()
-	v, link := w.anonymous(), w.member.signInPath()
-	for range 10 {
-		require.Equal(t, http.StatusForbidden, v.post("/signin/MISTYPED").status)
+	stranger := w.anonymous()
+	for range 30 {
+		require.Equal(t, http.StatusForbidden, stranger.post("/signin/MISTYPED").status)
 	}
-	assert.Equal(t, http.StatusTooManyRequests, v.post(link).status)
-	w.jump(time.Minute)
-	assert.Equal(t, http.StatusOK, v.post(link).status)
+	assert.Equal(t, "/jobs", w.anonymous().get(w.member.signInPath()).press("Sign in").path)
 }
 
 func TestWebAnswersBadInputWithoutFailing(t *testing.T) {
