@@ -54,6 +54,7 @@ func New(options Options) *Bot {
 	b.Store.Queue.Handle(storage.AnswerLane, sendSlots, b.sender(chat.Answering))
 	b.Store.Queue.Handle(storage.ReminderLane, sendSlots, b.sender(chat.Reminding))
 	b.Store.Queue.Handle(storage.ReportLane, sendSlots, b.sender(chat.Reporting))
+	b.Store.Queue.Handle(scheduler.TopicLane, topicSlots, b.renameTopic)
 	return b
 }
 

@@ -52,7 +52,7 @@ func receiptKind(change storage.Change) NoticeKind {
 
 // revise gives a job a new revision, and new times if its timing changed.
 func (s *Service) revise(tx *storage.Tx, author storage.Person, job *storage.Job, change storage.Change) error {
-	old, spec := job.Spec, *change.Spec
+	before, old, spec := *job, job.Spec, *change.Spec
 	if err := adopt(job, spec, tx.Now); err != nil {
 		return err
 	}
@@ -63,6 +63,9 @@ func (s *Service) revise(tx *storage.Tx, author storage.Person, job *storage.Job
 		return err
 	}
 	if err := forgetOtherSource(tx, *job, old); err != nil {
+		return err
+	}
+	if err := renameTopic(tx, *job, before); err != nil {
 		return err
 	}
 	retimed := old.Schedule != spec.Schedule || old.Timezone != spec.Timezone || old.Hours != spec.Hours || old.Until != spec.Until || old.Times != spec.Times

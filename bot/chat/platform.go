@@ -81,6 +81,7 @@ type Reviser interface {
 // TopicMaker gives a job a topic of its own. It returns an empty id where the chat allows no topics.
 type TopicMaker interface {
 	MakeTopic(ctx context.Context, chat, name string) (thread string, err error)
+	RenameTopic(ctx context.Context, topic Place, name string) error
 }
 
 // Threader is a platform on which any message can start a thread.

@@ -57,8 +57,7 @@ func (a *Adapter) MakeTopic(ctx context.Context, chatID, name string) (thread st
 	if self := a.freshSelf(ctx); self != nil && !self.HasTopicsEnabled && !isRoom(chatID) {
 		return "", nil
 	}
-	name = cmp.Or(shorten(strings.Join(strings.Fields(name), " "), longestTopicName), "…")
-	topic, err := a.api.CreateForumTopic(ctx, &bot.CreateForumTopicParams{ChatID: chatID, Name: name})
+	topic, err := a.api.CreateForumTopic(ctx, &bot.CreateForumTopicParams{ChatID: chatID, Name: topicName(name)})
 	switch refused := refusalIn(err); {
 	case err == nil:
 		return strconv.Itoa(topic.MessageThreadID), nil
@@ -66,4 +65,24 @@ func (a *Adapter) MakeTopic(ctx context.Context, chatID, name string) (thread st
 		return "", nil
 	}
 	return "", a.failure(err)
+}
+
+// RenameTopic renames a topic that the bot made.
+func (a *Adapter) RenameTopic(ctx context.Context, topic chat.Place, name string) error {
+	thread, err := threadID(topic)
+	if err != nil {
+		return err
+	}
+	err = a.inTurn(ctx, topic.Chat, chat.Reporting, func() error {
+		_, err := a.api.EditForumTopic(ctx, &bot.EditForumTopicParams{ChatID: topic.Chat, MessageThreadID: thread, Name: topicName(name)})
+		return err
+	})
+	if refusalIn(err).says("topic_not_modified") {
+		return nil
+	}
+	return a.failure(err)
+}
+
+func topicName(name string) string {
+	return cmp.Or(shorten(strings.Join(strings.Fields(name), " "), longestTopicName), "…")
 }

@@ -36,6 +36,8 @@ func (s *Server) call(method string, r *http.Request) (result any, refused *Faul
 		result, refused = object{"status": "member", "user": wireUser(number(r, "user_id"))}, s.reach(chat)
 	case "createForumTopic":
 		result, refused = s.createTopic(chat, r.FormValue("name"))
+	case "editForumTopic":
+		result, refused = true, s.renameTopic(chat, number(r, "message_thread_id"), r.FormValue("name"))
 	case "sendMessage":
 		result, refused = s.sendMessage(chat, r)
 	case "sendPhoto":
@@ -100,6 +102,22 @@ func (s *Server) createTopic(chat int64, name string) (any, *Fault) {
 	creation["from"], creation["forum_topic_created"] = wireUser(BotID), object{"name": name}
 	s.push("message", creation)
 	return object{"message_thread_id": id, "name": name}, nil
+}
+
+func (s *Server) renameTopic(chat, id int64, name string) *Fault {
+	switch refused := s.reach(chat); {
+	case refused != nil:
+		return refused
+	case s.topics[id].chat != chat:
+		return badRequest("TOPIC_ID_INVALID")
+	case s.topics[id].name == name:
+		return badRequest("TOPIC_NOT_MODIFIED")
+	}
+	s.topics[id] = topic{chat: chat, name: name}
+	edit := s.wireMessage(s.newID(), chat, id)
+	edit["from"], edit["forum_topic_edited"] = wireUser(BotID), object{"name": name}
+	s.push("message", edit)
+	return nil
 }
 
 func (s *Server) sendMessage(chat int64, r *http.Request) (any, *Fault) {
