@@ -47,6 +47,7 @@ func Commands() []Command {
 		{Name: "ask", Arguments: "TEXT", Purpose: "Ask in your own words, as in a group", example: "remind me at noon to book the room", run: (*turn).ask},
 		{Name: "help", Purpose: "Show what I can do", run: (*turn).help},
 		{Name: "scheduling", Arguments: "on|off", Purpose: "Switch all scheduling on or off", AdminsOnly: true, example: "off", run: (*turn).scheduling},
+		{Name: "alljobs", Arguments: "[ACCOUNT]", Purpose: "List everyone's jobs, or one person's", AdminsOnly: true, run: (*turn).allJobs},
 		{Name: "people", Purpose: "List people and their roles", AdminsOnly: true, run: (*turn).people},
 		{Name: "role", Arguments: "ACCOUNT ROLE", Purpose: "Make someone an admin or member, or remove them", AdminsOnly: true, example: "telegram:123456789 admin", run: (*turn).role},
 	}

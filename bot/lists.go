@@ -31,10 +31,37 @@ func (t *turn) jobs(ctx context.Context, _ string) error {
 	if err != nil {
 		return err
 	}
-	var card chat.Card
+	card := t.jobList(jobs)
 	if len(jobs) == 0 {
 		card.Add(chat.Plain, fmt.Sprintf("You have no jobs yet. %s shows how to make one.", t.platform.Spell("help")))
 	}
+	card.Buttons = append(card.Buttons, newJobButton)
+	t.showPrivately(card)
+	return nil
+}
+
+func (t *turn) allJobs(ctx context.Context, typed string) (err error) {
+	var account string
+	if typed != "" && t.caller.Admin() {
+		if account, err = t.accountIn(typed); err != nil {
+			return err
+		}
+	}
+	jobs, more, err := t.Jobs.ListAll(ctx, t.caller, account)
+	if err != nil {
+		return err
+	}
+	card := t.jobList(jobs)
+	if len(jobs) == 0 {
+		card.Add(chat.Plain, "There are no jobs.")
+	} else if more {
+		card.Add(chat.Note, fmt.Sprintf("These are the newest %d. %s ACCOUNT lists one person's, and the web page has them all.", len(jobs), t.platform.Spell("alljobs")))
+	}
+	t.showPrivately(card)
+	return nil
+}
+
+func (t *turn) jobList(jobs []scheduler.Summary) (card chat.Card) {
 	for _, job := range jobs {
 		card.Add(chat.Heading, job.Title())
 		card.AddField(job.ID, job.Words+" · "+standing(job))
@@ -46,9 +73,7 @@ func (t *turn) jobs(ctx context.Context, _ string) error {
 	if len(jobs) > mostJobButtons {
 		card.Add(chat.Note, t.platform.Spell("job")+" ID shows one with its buttons.")
 	}
-	card.Buttons = append(card.Buttons, newJobButton)
-	t.showPrivately(card)
-	return nil
+	return card
 }
 
 func (t *turn) job(ctx context.Context, reference string) error {

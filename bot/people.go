@@ -147,22 +147,32 @@ func (t *turn) role(ctx context.Context, text string) error {
 	if !t.caller.Admin() {
 		return scheduler.ErrAdminsOnly
 	}
-	// Slack writes a mention as "@name (slack:U2)", so the account is the last word but one.
 	words := strings.Fields(text)
 	if len(words) < 2 {
 		return errUsage
 	}
-	typed, role := strings.Trim(words[len(words)-2], "<@>()"), words[len(words)-1]
-	if !strings.Contains(typed, ":") {
-		typed = scheduler.Address(t.in.Platform, typed)
-	}
-	account, err := configs.ParseAccount(typed)
+	role := words[len(words)-1]
+	account, err := t.accountIn(words[len(words)-2])
 	if err != nil {
-		return &scheduler.Refusal{Reason: err.Error()}
+		return err
 	}
 	person, err := t.Jobs.Meet(ctx, scheduler.Acquaintance{Account: account})
 	if err == nil {
 		_, err = t.Jobs.SetRole(ctx, t.caller, person.ID, "", storage.Role(strings.ToLower(role)))
 	}
 	return err
+}
+
+// accountIn reads the last word as an account, since Slack writes a mention as "@name (slack:U2)".
+// A bare id is one on the caller's platform.
+func (t *turn) accountIn(text string) (string, error) {
+	typed := strings.Trim(text[strings.LastIndexByte(text, ' ')+1:], "<@>()")
+	if !strings.Contains(typed, ":") {
+		typed = scheduler.Address(t.in.Platform, typed)
+	}
+	account, err := configs.ParseAccount(typed)
+	if err != nil {
+		return "", &scheduler.Refusal{Reason: err.Error()}
+	}
+	return account, nil
 }

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -121,6 +122,35 @@ func (s *Service) List(ctx context.Context, caller Caller) (jobs []Summary, with
 		jobs = append(jobs, summary)
 	}
 	return jobs, withheld, nil
+}
+
+// ListAll returns to an admin the newest jobs of the person with an account, or of everyone if it is
+// empty. Of those that they may not read, they get the owner, schedule and state.
+func (s *Service) ListAll(ctx context.Context, caller Caller, account string) (jobs []Summary, more bool, err error) {
+	if !caller.Admin() {
+		return nil, false, ErrAdminsOnly
+	}
+	tx, query := s.Store.Read(ctx), storage.JobQuery{Viewer: caller.Person, Limit: mostShared + 1}
+	if account != "" {
+		owner, err := tx.PersonWith(account)
+		if errors.Is(err, storage.ErrNotFound) {
+			return nil, false, refuse("", "Nobody here has the account %s.", account)
+		} else if err != nil {
+			return nil, false, err
+		}
+		query.OwnerID = owner.ID
+	}
+	found, err := tx.FindJobs(query)
+	if err != nil {
+		return nil, false, err
+	}
+	jobs = make([]Summary, min(len(found), mostShared))
+	for i := range jobs {
+		if jobs[i], err = Summarise(tx, found[i], caller.Person); err != nil {
+			return nil, false, err
+		}
+	}
+	return jobs, len(found) > mostShared, nil
 }
 
 // CanShow reports whether a job's text may appear where the caller asked.

@@ -23,6 +23,7 @@ const (
 type JobQuery struct {
 	Viewer    Person
 	Whose     Whose
+	OwnerID   int64
 	States    []JobState // the listed ones, if it is empty
 	Kind      Kind
 	Search    string // a part of a name that the viewer may read, or a whole id
@@ -76,6 +77,7 @@ func (tx *Tx) plan(q JobQuery) (jobPlan, error) {
 			return p, err
 		}
 	} else if q.Whose == "" && q.Viewer.Role.AtLeast(Admin) {
+		p.few = q.OwnerID != 0
 		return p, nil
 	}
 	readable := tx.db.Raw(`SELECT 1 FROM jobs WHERE owner_id = ? UNION ALL SELECT 1 FROM jobs WHERE audience = 'everyone'
@@ -101,6 +103,9 @@ func (p jobPlan) matching() *gorm.DB {
 		jobs = jobs.Where(own+" OR audience = 'everyone'", me)
 	case p.Search != "": // an admin sees more jobs than they may read the names of
 		jobs = jobs.Where(own+" OR audience = 'everyone' OR audience = 'admins'", me)
+	}
+	if p.OwnerID != 0 {
+		jobs = jobs.Where(own, p.OwnerID)
 	}
 	if p.id != "" {
 		jobs = jobs.Where("id = ?", p.id)

@@ -112,6 +112,33 @@ func TestAdminManagesAPrivateJobWithoutReadingIt(t *testing.T) {
 	assert.Empty(t, w.jobs())
 }
 
+func TestAdminListsEveryonesJobsWithoutReadingThem(t *testing.T) {
+	w := newWorld(t).start()
+	w.telegram.AddGroup(groupID, "Team", false)
+	w.one(w.owner.say("/alljobs"), "There are no jobs")
+	w.importJobs(`{"id": "plan", "name": "Secret plan", "schedule": "daily 09:00", "prompt": "Secret work", "state": "paused"}`,
+		`{"name": "Rota", "owner": "telegram:300", "schedule": "1h", "message": "x", "visibility": "admins"}`)
+
+	all := w.one(w.owner.say("/alljobs"), "Private job plan", "every day at 09:00 · paused", "Owner: telegram:200", "Rota")
+	assert.NotContains(t, all.Text, "Secret")
+	assert.Contains(t, w.one(w.owner.press(all, "Private job plan")).Buttons, "Resume")
+	assert.NotContains(t, w.one(w.owner.say("/alljobs 200"), "Private job plan").Text, "Rota")
+	w.one(w.owner.say("/alljobs telegram:555"), "Nobody here has the account telegram:555")
+	w.one(w.other.say("/alljobs 200"), "Only an admin")
+	w.one(w.owner.sayIn(groupID, 0, "/alljobs").to(group), "answered you privately")
+
+	w.importJobs(manyReminders(50)...)
+	assert.Contains(t, w.owner.say("/alljobs").text(), "These are the newest 50")
+}
+
+// manyReminders are different daily jobs, for importJobs.
+func manyReminders(count int) (jobs []string) {
+	for i := range count {
+		jobs = append(jobs, fmt.Sprintf(`{"schedule": "daily 09:00", "message": "Reminder %d"}`, i))
+	}
+	return jobs
+}
+
 func TestVisibility(t *testing.T) {
 	w := newWorld(t).start()
 	w.importJobs(`{"id": "a", "name": "For admins", "schedule": "1h", "message": "x", "visibility": "admins"}`,
