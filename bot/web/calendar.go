@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// calendarJobs is more than the limits let a member have.
+	// calendarJobs is how many jobs are shown at once, which is more than the limits let a member have.
 	calendarJobs  = 250
 	entriesPerDay = 20
 	feedDays      = 28
@@ -61,8 +61,11 @@ func (c clock) When(entry coming) string {
 	return fmt.Sprintf("%s–%s · %s×", c.Hour(entry.First), c.Hour(entry.Last), humanize.Comma(int64(entry.Count)))
 }
 
-func (r *Request) calendarJobs(whose storage.Whose) ([]storage.Job, error) {
-	return r.Tx.FindJobs(storage.JobQuery{Viewer: r.Caller.Person, Whose: whose, States: []storage.JobState{storage.Active, storage.Paused}, Limit: calendarJobs})
+func (r *Request) calendarJobs(whose storage.Whose) ([]storage.Job, Paging, error) {
+	jobs, err := r.Tx.FindJobs(storage.JobQuery{Viewer: r.Caller.Person, Whose: whose, States: []storage.JobState{storage.Active, storage.Paused},
+		After: r.FormValue("after"), Limit: calendarJobs + 1})
+	jobs, paging := r.pageOfJobs(jobs, calendarJobs)
+	return jobs, paging, err
 }
 
 func (c clock) midnight(daysAhead int) time.Time {
@@ -85,7 +88,8 @@ type calendarPage struct {
 	Days           []calendarDay
 	Previous, Next string
 	Everyone       bool
-	Cut            int // the number of jobs, if there may be more
+	Jobs           int
+	OtherJobs      Paging
 }
 
 // furthestDay bounds how far ahead the calendar pages.
@@ -100,13 +104,11 @@ func showCalendar(r *Request) error {
 	if page.Everyone {
 		whose = ""
 	}
-	jobs, err := r.calendarJobs(whose)
+	jobs, others, err := r.calendarJobs(whose)
 	if err != nil {
 		return err
 	}
-	if len(jobs) == calendarJobs {
-		page.Cut = calendarJobs
-	}
+	page.Jobs, page.OtherJobs = len(jobs), others
 	entries, err := agenda(jobs, r.Caller.Person, clock.midnight(first), length)
 	if err != nil {
 		return err
@@ -135,7 +137,7 @@ func serveFeed(r *Request) (err error) {
 		r.Caller.Person = storage.Person{}
 		return err
 	}
-	jobs, err := r.calendarJobs(storage.OwnAndShared)
+	jobs, others, err := r.calendarJobs(storage.OwnAndShared)
 	if err != nil {
 		return err
 	}
@@ -150,7 +152,11 @@ func serveFeed(r *Request) (err error) {
 		}
 	}
 	feed := ics.NewCalendarFor("Errand")
-	feed.SetXWRCalName("Errand")
+	name := "Errand"
+	if others.Next != "" {
+		name = fmt.Sprintf("Errand (newest %d jobs)", calendarJobs)
+	}
+	feed.SetXWRCalName(name)
 	feed.SetRefreshInterval("PT1H")
 	for _, entry := range entries {
 		event, title := feed.AddEvent(fmt.Sprintf("%s-%d@errand", entry.Job.ID, entry.Last.Unix())), entry.Job.Title()

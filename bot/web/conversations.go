@@ -56,7 +56,7 @@ func listConversations(r *Request) (err error) {
 	if err != nil {
 		return err
 	}
-	jobs, page.Paging = r.pageOfJobs(jobs)
+	jobs, page.Paging = r.pageOfJobs(jobs, jobsPerPage)
 	jobs = slices.DeleteFunc(jobs, func(job storage.Job) bool { return job.LastRunAt == nil && !job.State.Listed() })
 	entries, unfiled := make([]*listed, len(jobs)), slices.Clone(page.Own)
 	for i, job := range jobs {

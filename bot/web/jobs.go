@@ -86,7 +86,7 @@ func listJobs(r *Request) error {
 		return err
 	}
 	page := jobList{Query: query, Show: show, Tabs: jobTabs(tally, show)}
-	jobs, page.Paging = r.pageOfJobs(jobs)
+	jobs, page.Paging = r.pageOfJobs(jobs, jobsPerPage)
 	if page.Rows, err = r.jobRows(jobs...); err != nil {
 		return err
 	}
@@ -94,13 +94,13 @@ func listJobs(r *Request) error {
 }
 
 // pageOfJobs is Newest for jobs.
-func (r *Request) pageOfJobs(jobs []storage.Job) (_ []storage.Job, paging Paging) {
+func (r *Request) pageOfJobs(jobs []storage.Job, size int) (_ []storage.Job, paging Paging) {
 	if r.FormValue("after") != "" {
 		paging.Previous = r.With("after", "")
 	}
-	if len(jobs) > jobsPerPage {
-		jobs = jobs[:jobsPerPage]
-		paging.Next = r.With("after", jobs[jobsPerPage-1].Cursor())
+	if len(jobs) > size {
+		jobs = jobs[:size]
+		paging.Next = r.With("after", jobs[size-1].Cursor())
 	}
 	return jobs, paging
 }

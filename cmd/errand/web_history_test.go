@@ -118,6 +118,24 @@ func TestWebCalendarShowsTheWeekInThePersonsZone(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, w.anonymous().get(second).status)
 }
 
+func TestWebCalendarReachesEveryJob(t *testing.T) {
+	w := newWorld(t).start()
+	v := w.member.visit()
+	w.importJobs(`{"name": "Oldest", "schedule": "every monday at 12:00", "message": "x"}`)
+	assert.Empty(t, v.get("/calendar").all("main .notice"))
+	w.jump(time.Second)
+	w.importJobs(manyReminders(250)...)
+
+	newest := v.get("/calendar")
+	assert.Contains(t, newest.read("main .notice"), "This one shows 250 jobs")
+	older := newest.follow("Older jobs")
+	assert.Equal(t, []string{"12:00Oldest"}, older.all(".entry"))
+	assert.Equal(t, []string{"12:00Oldest"}, older.follow("Later").all(".entry"))
+
+	feed := strings.TrimPrefix(v.get("/me").press("Make an address").read(".copy code"), w.service.settings.Get().BaseURL())
+	assert.Contains(t, w.anonymous().get(feed).source, "Errand (newest 250 jobs)")
+}
+
 func TestWebJobConversationGoesByDayAndOutlivesItsJob(t *testing.T) {
 	w := newWorld(t).start()
 	id := w.member.has(storage.Spec{Name: "Morning review", Schedule: "daily 09:00", Prompt: "Review", Quiet: true})
