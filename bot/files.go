@@ -51,6 +51,9 @@ func (t *turn) ask(ctx context.Context, text string) error {
 	}
 	text = strings.TrimSpace(strings.Join(words, " "))
 	if text == "" && len(t.in.Files) > 0 {
+		if len(kept) > 0 { // so that the web page shows and lists it
+			t.row.Conversation, t.row.Text = t.caller.Place.Conversation, strings.Join(kept, ", ")
+		}
 		return nil
 	}
 	if !t.in.Overheard && slices.ContainsFunc(t.in.Files, func(file chat.File) bool { return !file.Voice }) {
@@ -85,6 +88,9 @@ func (t *turn) download(ctx context.Context, file chat.File) ([]byte, error) {
 
 // keep returns the name by which those present may know the file.
 func (t *turn) keep(ctx context.Context, file chat.File) (path string, err error) {
+	if file.Kept {
+		return file.ID, nil
+	}
 	data, err := t.download(ctx, file)
 	if err != nil {
 		return "", err

@@ -13,6 +13,8 @@ type File struct {
 	Size      int64  `json:"size,omitempty"`
 	// Voice marks speech recorded in the chat. Its Name has an extension that transcription services know.
 	Voice bool `json:"voice,omitempty"`
+	// Kept marks a file that the front end has put among the person's own already. ID is then its path.
+	Kept bool `json:"kept,omitempty"`
 }
 
 // Downloader fetches what people sent. Its errors, also those of reading, are a *Failure.

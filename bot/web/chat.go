@@ -88,10 +88,22 @@ func say(r *Request) error {
 	if err != nil {
 		return err
 	}
+	var sent upload
+	if r.hasUpload() {
+		if sent, err = r.receiveFiles(r.Bot.Reach.Files); err != nil {
+			return err
+		}
+	}
 	text := strings.TrimSpace(r.PostFormValue("text"))
 	event := eventFor(text)
+	for _, file := range sent.kept {
+		event.Files = append(event.Files, chat.File{ID: file.Path, Name: file.Name(), Kept: true})
+		r.PostForm.Add("kept", file.Path) // other files make it another submission
+	}
 	switch {
-	case text == "":
+	case len(sent.refused) > 0:
+		return r.handBack(c, text, sent.summary()+" Your message was not sent.")
+	case text == "" && len(sent.kept) == 0:
 		return r.Redirect(c.Path(), "")
 	case len(text) > longestMessage:
 		return r.handBack(c, text, "That message is too long. The limit is 32 KB.")

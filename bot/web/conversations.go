@@ -19,7 +19,7 @@ func conversationsSection() Section {
 		{Pattern: "GET /conversations", Handle: listConversations},
 		{Pattern: "GET /conversations/new", Handle: newConversation},
 		{Pattern: "GET /conversations/{id}", Handle: showConversation},
-		{Pattern: "POST /conversations/{id}", Handle: say},
+		{Pattern: "POST /conversations/{id}", Handle: say, TakesFiles: true},
 		{Pattern: "POST /conversations/{id}/press", Handle: pressInConversation},
 	}}
 }

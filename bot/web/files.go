@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -16,10 +14,7 @@ import (
 	"errand/storage"
 )
 
-const (
-	filesOnPage = 50
-	maxUpload   = 5 * files.MaxSize // all the files of one form
-)
+const filesOnPage = 50
 
 // FilesSection shows each person their own files. No route names a person, so not even an admin reaches another's.
 func FilesSection(service *files.Service) Section {
@@ -27,7 +22,7 @@ func FilesSection(service *files.Service) Section {
 	return Section{Nav: Nav{Label: "Files", Path: "/files", Icon: "files"}, Routes: []Route{
 		{Pattern: "GET /files", Handle: page.show},
 		{Pattern: "GET /files/download", Handle: page.download},
-		{Pattern: "POST /files", Handle: page.upload, MaxBody: maxUpload + maxForm},
+		{Pattern: "POST /files", Handle: page.upload, TakesFiles: true},
 		{Pattern: "POST /files/delete", Handle: page.delete},
 	}}
 }
@@ -121,55 +116,16 @@ func (p filesPage) delete(r *Request) error {
 	return r.Back("Deleted " + r.PostFormValue("path") + ".")
 }
 
-// upload stores each file as it arrives, so the form has its other fields first. A refused file stops no other.
 func (p filesPage) upload(r *Request) error {
-	if r.ContentLength > maxUpload+maxForm {
-		return errTooLarge
-	}
-	files.AllowUpload(r.Writer)
-	form, err := r.MultipartReader()
+	u, err := r.receiveFiles(p.files)
 	if err != nil {
-		return errMalformed
+		return err
 	}
-	var folder string
-	var kept, refused []string
-	options := files.PutOptions{KeepBoth: true}
-	for {
-		part, err := form.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is an upload that broke off
-			break
-		} else if err != nil {
-			return errBrokenUpload
-		}
-		switch name := part.FileName(); {
-		case part.FormName() == "replace":
-			options.KeepBoth = false
-		case part.FormName() == "folder":
-			typed, _ := io.ReadAll(io.LimitReader(part, maxForm)) // the next part shows an error again
-			if folder, err = files.CleanFolder(string(typed)); err != nil {
-				_, _ = io.Copy(io.Discard, r.Body) // a browser reads no answer before it has sent everything
-				return err
-			}
-		case name != "":
-			file, err := p.files.Put(r.Context(), r.Caller.Person.ID, path.Join(folder, files.CleanName(name)), part, options)
-			if refusal, is := errors.AsType[*scheduler.Refusal](err); is {
-				refused = append(refused, files.CleanName(name)+" was not kept. "+refusal.Reason)
-			} else if _, cut := errors.AsType[*http.MaxBytesError](err); cut || errors.Is(err, io.ErrUnexpectedEOF) {
-				return errBrokenUpload
-			} else if err != nil {
-				return err
-			} else {
-				kept = append(kept, file.Name())
-			}
-		}
-	}
-	said := refused
-	if len(kept) > 0 {
-		said = append(said, "Kept "+strings.Join(kept, ", ")+".")
+	folder, err := files.CleanFolder(r.PostFormValue("folder"))
+	if err != nil {
+		return err
 	}
 	r.redirect("/files?"+url.Values{"folder": {folder}}.Encode(),
-		flash{Text: cmp.Or(strings.Join(said, " "), "Choose a file first."), Bad: len(refused) > 0 || len(kept) == 0})
+		flash{Text: cmp.Or(u.summary(), "Choose a file first."), Bad: len(u.refused) > 0 || len(u.kept) == 0})
 	return nil
 }
-
-var errBrokenUpload = &problem{http.StatusBadRequest, "Upload cut short", "The upload did not arrive whole. Only the files before the break were kept."}

@@ -35,15 +35,20 @@ func (r *Request) parseForm() error {
 		}
 		return errMalformed
 	}
-	clean := strings.NewReplacer("\r\n", "\n", "\x00", "")
 	for _, form := range []url.Values{r.Form, r.PostForm} {
 		for _, values := range form {
 			for i, value := range values {
-				values[i] = clean.Replace(strings.ToValidUTF8(value, "\uFFFD"))
+				values[i] = cleanField(value)
 			}
 		}
 	}
 	return nil
+}
+
+var fieldCleaner = strings.NewReplacer("\r\n", "\n", "\x00", "")
+
+func cleanField(value string) string {
+	return fieldCleaner.Replace(strings.ToValidUTF8(value, "\uFFFD"))
 }
 
 // ID reads a number in the path. What is no number gives zero, which names nothing.

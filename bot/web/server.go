@@ -5,7 +5,6 @@
 package web
 
 import (
-	"cmp"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -67,8 +66,8 @@ type Route struct {
 	Who     Access
 	// Handle answers through the request's Render or Redirect. If it returns a scheduler.Refusal,
 	// the person is told the reason; any other error is logged.
-	Handle  func(*Request) error
-	MaxBody int64 // in bytes, if it differs from that of an ordinary form
+	Handle     func(*Request) error
+	TakesFiles bool // so a multipart form may be far larger than an ordinary one
 }
 
 // maxForm holds the longest job, with every character percent-encoded.
@@ -122,8 +121,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) serve(route Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		request.Body = http.MaxBytesReader(w, request.Body, cmp.Or(route.MaxBody, maxForm))
 		r := &Request{Request: request, Server: s, Writer: w, Tx: s.Store.Read(request.Context())}
+		limit := int64(maxForm)
+		if route.TakesFiles && r.hasUpload() {
+			limit = maxUpload
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, limit)
 		err := r.admit(route.Who)
 		if err == nil {
 			err = r.parseForm()

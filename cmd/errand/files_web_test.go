@@ -16,16 +16,25 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"errand/agent/llm/llmtest"
 	"errand/scheduler/files"
 )
 
 // upload sends the Files page's form, with names and contents in turn, and returns the page that follows.
 func (v *visitor) upload(folder string, namesAndContents ...string) string {
+	v.w.t.Helper()
+	return v.postFiles("/files", []string{"folder", folder}, namesAndContents...)
+}
+
+// postFiles takes the form's other names and values in turn, too.
+func (v *visitor) postFiles(path string, fields []string, namesAndContents ...string) string {
 	t := v.w.t
 	t.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	require.NoError(t, form.WriteField("folder", folder))
+	for i := 0; i < len(fields); i += 2 {
+		require.NoError(t, form.WriteField(fields[i], fields[i+1]))
+	}
 	for i := 0; i < len(namesAndContents); i += 2 {
 		part, err := form.CreateFormFile("file", namesAndContents[i])
 		require.NoError(t, err)
@@ -33,7 +42,7 @@ func (v *visitor) upload(folder string, namesAndContents ...string) string {
 		require.NoError(t, err)
 	}
 	require.NoError(t, form.Close())
-	response, err := v.client.Post(v.w.url("/files"), form.FormDataContentType(), &body)
+	response, err := v.client.Post(v.w.url(path), form.FormDataContentType(), &body)
 	require.NoError(t, err)
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
@@ -99,6 +108,48 @@ func TestFilesOnThePageArePrivateAndNeverRun(t *testing.T) {
 	first := member.get("/files").follow("many")
 	assert.Len(t, first.all(".name"), 50)
 	assert.Len(t, first.follow("Next").all(".name"), 10)
+}
+
+func TestWebChatTakesFiles(t *testing.T) {
+	w := newWorld(t).start()
+	v := w.member.visit()
+	chat := v.get("/conversations").follow("New chat").path
+
+	v.postFiles(chat, nil, "sales.csv", "one")
+	w.settle()
+	assert.Contains(t, v.get(chat).read("#lines"), "I have kept sales.csv")
+	assert.Contains(t, v.get("/conversations").read("main"), "sales.csv")
+	assert.Zero(t, w.modelCalls())
+
+	w.modelAlways(llmtest.Say("I will look."))
+	for range 2 {
+		v.postFiles(chat, []string{"nonce", "n1", "text", "Compare\r\nthese"}, "sales.csv", "two")
+		w.settle()
+	}
+	assert.Equal(t, 1, w.modelCalls(), "a form that is sent twice is one message")
+	assert.Contains(t, w.modelRead(), "Compare\nthese\n(Of the files sent with this message, these were kept: [\"sales (2).csv\"])")
+	assert.Equal(t, "two", v.get("/files").follow("sales (2).csv").source)
+
+	refused := v.postFiles(chat, []string{"text", "And these?"}, "big.bin", strings.Repeat("x", files.MaxSize+1), "small.txt", "a")
+	assert.Contains(t, refused, "big.bin was not kept. A file can be at most 20 MB. Kept small.txt. Your message was not sent.")
+	assert.Contains(t, refused, "And these?</textarea>")
+	assert.Contains(t, v.postFiles(chat, []string{"text", strings.Repeat("a", 300<<10)}), "more than this form takes")
+	assert.Equal(t, http.StatusRequestEntityTooLarge, v.post(chat, "text", strings.Repeat("a", 300<<10)).status)
+
+	outsider := w.other.visit()
+	assert.Contains(t, outsider.postFiles(chat, nil, "planted.txt", "a"), "Not found")
+	assert.Empty(t, outsider.get("/files").all(".name"))
+	w.settle()
+	assert.Equal(t, 1, w.modelCalls())
+}
+
+func TestWebChatTakesAFileInABrowser(t *testing.T) {
+	w := newWorld(t).start()
+	path := filepath.Join(t.TempDir(), "sales.csv")
+	require.NoError(t, os.WriteFile(path, []byte(salesExport), 0o600))
+	b := w.member.browse().open("/conversations").press("New chat")
+	b.fill("text", "/files").press("Send").shows("#lines", "You have no files")
+	b.do(chromedp.SetUploadFiles(".composer [type=file]", []string{path})).press("Send").shows("#lines", "I have kept sales.csv").inspect("chat-file")
 }
 
 func TestAPIKeepsFiles(t *testing.T) {
