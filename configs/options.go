@@ -118,6 +118,9 @@ func ruleGroups() []Group {
 			{Variable: "ERRAND_RUN_ATTEMPTS", Label: "Attempts at a run", Help: "For faults that may pass."},
 			{Variable: "ERRAND_MAX_TURNS", Label: "Chat messages a minute", Help: "From one person. More are refused until the minute is over."},
 			{Variable: "ERRAND_MAX_STEPS", Label: "Steps", Help: "Model requests in one run or chat turn."},
+			{Variable: "ERRAND_CHECK_TIMEOUT", Label: "Time for a check", Help: "A shell command on the server that takes longer fails. The time for a run bounds it too."},
+			{Variable: "ERRAND_MAX_WEBHOOK_CALLS", Label: "Webhook calls a minute", Help: "For each job."},
+			{Variable: "ERRAND_MAX_WEBHOOK_KB", Label: "Size of a webhook's body", Help: "In KB, up to 1024."},
 		}},
 		{"budgets", "Budgets", "Reminders and plain watches go on when a budget is spent. Money counts only for models that have prices, in their currency.", []Option{
 			{Variable: "ERRAND_RUN_TOKENS", Label: "Tokens for a run", Help: "At least 1000."},

@@ -86,17 +86,20 @@ type Slack struct {
 
 // Limits bound what a person may schedule, and what one run or chat turn may use.
 type Limits struct {
-	ActiveJobs  int           `env:"ERRAND_MAX_ACTIVE_JOBS" envDefault:"20"`
-	Jobs        int           `env:"ERRAND_MAX_JOBS" envDefault:"30"`
-	Wakeups     int           `env:"ERRAND_MAX_WAKEUPS" envDefault:"200"`
-	MinInterval time.Duration `env:"ERRAND_MIN_INTERVAL" envDefault:"15m"`
-	RunTime     time.Duration `env:"ERRAND_RUN_TIMEOUT" envDefault:"15m"`
-	WaitTime    time.Duration `env:"ERRAND_WAIT_TIMEOUT" envDefault:"24h"`
-	RunAttempts int           `env:"ERRAND_RUN_ATTEMPTS" envDefault:"3"`
-	Turns       int           `env:"ERRAND_MAX_TURNS" envDefault:"60"`
-	Steps       int           `env:"ERRAND_MAX_STEPS" envDefault:"20"`
-	RunTokens   int           `env:"ERRAND_RUN_TOKENS" envDefault:"100000"`
-	TurnTokens  int           `env:"ERRAND_TURN_TOKENS" envDefault:"200000"`
+	ActiveJobs   int           `env:"ERRAND_MAX_ACTIVE_JOBS" envDefault:"20"`
+	Jobs         int           `env:"ERRAND_MAX_JOBS" envDefault:"30"`
+	Wakeups      int           `env:"ERRAND_MAX_WAKEUPS" envDefault:"200"`
+	MinInterval  time.Duration `env:"ERRAND_MIN_INTERVAL" envDefault:"15m"`
+	RunTime      time.Duration `env:"ERRAND_RUN_TIMEOUT" envDefault:"15m"`
+	WaitTime     time.Duration `env:"ERRAND_WAIT_TIMEOUT" envDefault:"24h"`
+	RunAttempts  int           `env:"ERRAND_RUN_ATTEMPTS" envDefault:"3"`
+	Turns        int           `env:"ERRAND_MAX_TURNS" envDefault:"60"`
+	Steps        int           `env:"ERRAND_MAX_STEPS" envDefault:"20"`
+	RunTokens    int           `env:"ERRAND_RUN_TOKENS" envDefault:"100000"`
+	TurnTokens   int           `env:"ERRAND_TURN_TOKENS" envDefault:"200000"`
+	CheckTime    time.Duration `env:"ERRAND_CHECK_TIMEOUT" envDefault:"1m"`
+	WebhookCalls int           `env:"ERRAND_MAX_WEBHOOK_CALLS" envDefault:"60"`
+	WebhookKB    int           `env:"ERRAND_MAX_WEBHOOK_KB" envDefault:"64"`
 }
 
 // Retention says for how many days history is kept. Zero keeps it for good.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/url"
 	"strings"
-	"time"
 
 	"errand/scheduler/check"
 	"errand/scheduler/fetch"
@@ -14,11 +13,8 @@ import (
 	"errand/storage"
 )
 
-const (
-	checkTimeout = time.Minute
-	// mostCheckOutput bounds what is kept of the outputs that no run has yet succeeded with.
-	mostCheckOutput = 128 << 10
-)
+// mostCheckOutput bounds what is kept of the outputs that no run has yet succeeded with.
+const mostCheckOutput = 128 << 10
 
 // sight is what code found before any model was asked.
 type sight struct {
@@ -72,7 +68,7 @@ func (s *Service) check(ctx context.Context, job storage.Job, memory *storage.Me
 	if job.Spec.Bridge != "" {
 		output, err = s.Bridges.Check(ctx, job.Spec.Bridge, job.Spec.Check)
 	} else {
-		output, err = check.Run(ctx, job.Spec.Check, checkTimeout)
+		output, err = check.Run(ctx, job.Spec.Check, s.Settings.Get().Limits.CheckTime)
 	}
 	if err != nil {
 		// The next attempt waits for a bridge that has gone offline.

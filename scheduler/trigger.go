@@ -12,16 +12,13 @@ import (
 	"errand/storage/queue"
 )
 
-const (
-	callsPerMinute = 60
-	// longestBacklog bounds the triggered runs that wait behind one job.
-	longestBacklog = 1000
-)
+// longestBacklog bounds the triggered runs that wait behind one job.
+const longestBacklog = 1000
 
 // The refusals of a webhook call.
 var (
 	ErrWrongToken    = &Refusal{Reason: "That is not this job's token."}
-	ErrTooOften      = &Refusal{Reason: fmt.Sprintf("A job takes %d calls a minute, and %d may wait.", callsPerMinute, longestBacklog)}
+	ErrTooOften      = &Refusal{Reason: "That is too many calls."}
 	errSchedulingOff = &Refusal{Reason: "An admin has switched scheduling off, so nothing runs for now."}
 )
 
@@ -121,7 +118,8 @@ func (s *Service) Webhook(ctx context.Context, jobID, idempotencyKey, body strin
 		if err := RequireWebhook(job); err != nil {
 			return err
 		}
-		recent, err := tx.CountRunsSince(job.ID, tx.Now.Add(-time.Minute), callsPerMinute)
+		limit := s.Settings.Get().Limits.WebhookCalls
+		recent, err := tx.CountRunsSince(job.ID, tx.Now.Add(-time.Minute), limit)
 		switch {
 		case err != nil:
 			return err
@@ -129,8 +127,8 @@ func (s *Service) Webhook(ctx context.Context, jobID, idempotencyKey, body strin
 			return refuse("", "This job is %s.", job.State)
 		case !s.Settings.Get().Scheduling:
 			return errSchedulingOff
-		case recent >= callsPerMinute:
-			return ErrTooOften
+		case recent >= limit:
+			return fmt.Errorf("%w The limit is %d a minute for a job", ErrTooOften, limit)
 		}
 		run := newRun(job, storage.ByWebhook, key, tx.Now)
 		run.Data = body
@@ -147,7 +145,7 @@ func trigger(tx *storage.Tx, job *storage.Job, run storage.Run) error {
 	if open, err := tx.CountOpenRuns(job.ID); err != nil {
 		return err
 	} else if open >= longestBacklog {
-		return ErrTooOften
+		return fmt.Errorf("%w The limit is %d that wait for a job", ErrTooOften, longestBacklog)
 	}
 	if !t.Allows(tx.Now) {
 		run.Finish(storage.Skipped, "It came outside the job's hours.", tx.Now)

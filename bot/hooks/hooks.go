@@ -3,6 +3,7 @@ package hooks
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -14,13 +15,11 @@ import (
 // Pattern is where Handler is served.
 const Pattern = "POST /hooks/{job}"
 
-const largestBody = 64 << 10
-
 // Handler queues a run for each call that has its job's token.
 func Handler(jobs *scheduler.Service, log *slog.Logger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		err := accept(jobs, w, r)
-		_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+		size, tooLarge := errors.AsType[*http.MaxBytesError](err)
 		_, refused := errors.AsType[*scheduler.Refusal](err)
 		switch {
 		case err == nil:
@@ -29,10 +28,10 @@ func Handler(jobs *scheduler.Service, log *slog.Logger) http.Handler {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, err.Error(), http.StatusUnauthorized)
 		case tooLarge:
-			http.Error(w, "The limit on a webhook's body is 64 KB.", http.StatusRequestEntityTooLarge)
+			http.Error(w, fmt.Sprintf("The limit on a webhook's body is %d KB.", size.Limit>>10), http.StatusRequestEntityTooLarge)
 		case errors.Is(err, scheduler.ErrTooOften):
 			w.Header().Set("Retry-After", "60")
-			http.Error(w, err.Error(), http.StatusTooManyRequests)
+			http.Error(w, err.Error()+".", http.StatusTooManyRequests)
 		case refused:
 			http.Error(w, err.Error(), http.StatusConflict)
 		default:
@@ -50,7 +49,7 @@ func accept(jobs *scheduler.Service, w http.ResponseWriter, r *http.Request) err
 	if err := jobs.CheckWebhookToken(r.Context(), r.PathValue("job"), token); err != nil {
 		return err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestBody))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(jobs.Settings.Get().Limits.WebhookKB)<<10))
 	if err != nil {
 		return err
 	}
