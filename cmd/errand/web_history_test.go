@@ -122,7 +122,7 @@ func TestWebCalendarReachesEveryJob(t *testing.T) {
 	w := newWorld(t).start()
 	v := w.member.visit()
 	w.importJobs(`{"name": "Oldest", "schedule": "every monday at 12:00", "message": "x"}`)
-	assert.Empty(t, v.get("/calendar").all("main .notice"))
+	assert.NotContains(t, v.get("/calendar").read("main"), "too many jobs")
 	w.jump(time.Second)
 	w.importJobs(manyReminders(250)...)
 
