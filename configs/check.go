@@ -130,6 +130,8 @@ func (s *Settings) check() error {
 	c.require(s.Limits.CheckTime >= time.Second, "ERRAND_CHECK_TIMEOUT", "must be at least 1s")
 	c.atLeast("ERRAND_MAX_WEBHOOK_CALLS", s.Limits.WebhookCalls, 1)
 	c.require(s.Limits.WebhookKB >= 1 && s.Limits.WebhookKB <= 1024, "ERRAND_MAX_WEBHOOK_KB", "must be from 1 to 1024")
+	c.require(s.Limits.PageMB >= 1 && s.Limits.PageMB <= 50, "ERRAND_MAX_PAGE_MB", "must be from 1 to 50")
+	c.require(s.Limits.StorageMB >= 1 && s.Limits.StorageMB <= 1_000_000, "ERRAND_MAX_STORAGE_MB", "must be from 1 to 1000000")
 	c.atLeast("ERRAND_RUN_TOKENS", s.Limits.RunTokens, 1000)
 	c.atLeast("ERRAND_TURN_TOKENS", s.Limits.TurnTokens, 1000)
 	c.atLeast("ERRAND_KEEP_QUIET_DAYS", s.Retention.QuietDays, 0)

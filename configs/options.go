@@ -121,6 +121,8 @@ func ruleGroups() []Group {
 			{Variable: "ERRAND_CHECK_TIMEOUT", Label: "Time for a check", Help: "A shell command on the server that takes longer fails. The time for a run bounds it too."},
 			{Variable: "ERRAND_MAX_WEBHOOK_CALLS", Label: "Webhook calls a minute", Help: "For each job."},
 			{Variable: "ERRAND_MAX_WEBHOOK_KB", Label: "Size of a webhook's body", Help: "In KB, up to 1024."},
+			{Variable: "ERRAND_MAX_PAGE_MB", Label: "Size of a fetched page", Help: "In MB after decompression, up to 50. Reading one takes about 20 times that in memory."},
+			{Variable: "ERRAND_MAX_STORAGE_MB", Label: "Size of a person's files", Help: "In MB, all together. Lowering it deletes nothing."},
 		}},
 		{"budgets", "Budgets", "Reminders and plain watches go on when a budget is spent. Money counts only for models that have prices, in their currency.", []Option{
 			{Variable: "ERRAND_RUN_TOKENS", Label: "Tokens for a run", Help: "At least 1000."},

@@ -100,6 +100,8 @@ type Limits struct {
 	CheckTime    time.Duration `env:"ERRAND_CHECK_TIMEOUT" envDefault:"1m"`
 	WebhookCalls int           `env:"ERRAND_MAX_WEBHOOK_CALLS" envDefault:"60"`
 	WebhookKB    int           `env:"ERRAND_MAX_WEBHOOK_KB" envDefault:"64"`
+	PageMB       int           `env:"ERRAND_MAX_PAGE_MB" envDefault:"10"`
+	StorageMB    int           `env:"ERRAND_MAX_STORAGE_MB" envDefault:"500"`
 }
 
 // Retention says for how many days history is kept. Zero keeps it for good.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"errand/agent"
+	"errand/configs"
 	"errand/scheduler/files"
 	"errand/storage"
 	"errand/storage/storagetest"
@@ -18,8 +19,10 @@ import (
 func filesHolding(t *testing.T, path, content string) (own *Files, reads *int) {
 	store, person, reads := storagetest.Open(t, storagetest.Options(t)), storage.Person{Role: storage.Member}, new(0)
 	require.NoError(t, store.Write(t.Context(), func(tx *storage.Tx) error { return tx.SavePerson(&person) }))
-	own = &Files{Service: files.New(store), PersonID: person.ID, Key: "run 1", OnRead: func() { *reads++ }}
-	_, err := own.Service.Put(t.Context(), person.ID, path, strings.NewReader(content), files.PutOptions{})
+	defaults, err := configs.Parse(nil)
+	require.NoError(t, err)
+	own = &Files{Service: files.New(store, configs.NewLive(defaults)), PersonID: person.ID, Key: "run 1", OnRead: func() { *reads++ }}
+	_, err = own.Service.Put(t.Context(), person.ID, path, strings.NewReader(content), files.PutOptions{})
 	require.NoError(t, err)
 	return own, reads
 }

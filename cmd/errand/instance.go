@@ -64,11 +64,11 @@ func openInstance(p *process) (*instance, error) {
 	if err != nil {
 		return nil, errors.New(in.settings.Scrub(err.Error()))
 	}
-	in.files = files.New(in.store)
+	in.files = files.New(in.store, in.settings)
 	in.bridges = bridge.NewHub(bridge.Options{Store: in.store, Settings: in.settings, Logger: in.log})
 	in.connections = connections.New(connections.Options{Store: in.store, Settings: in.settings, Secrets: in.box, Bridges: in.bridges})
 	in.models = models.New(models.Options{Store: in.store, Settings: in.settings, Secrets: in.box, Logger: in.log})
-	fetcher := configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow) }, in.newFetcher)
+	fetcher := configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow, s.Limits.PageMB) }, in.newFetcher)
 	in.reach = tools.Reach{Settings: in.settings, Fetcher: fetcher, Files: in.files, Connections: in.connections}
 	in.jobs = scheduler.New(scheduler.Options{Store: in.store, Settings: in.settings, Rooms: in.platforms, Bridges: in.bridges, Fetcher: fetcher, Logger: in.log,
 		Runner: &runner.Runner{Models: in.models, Reach: in.reach}})
@@ -80,7 +80,7 @@ func openInstance(p *process) (*instance, error) {
 }
 
 func (in *instance) newFetcher(settings *configs.Settings) *fetch.Client {
-	config := fetch.Config{Allow: settings.FetchAllow, HostGap: time.Second}
+	config := fetch.Config{Allow: settings.FetchAllow, HostGap: time.Second, MaxBody: int64(settings.Limits.PageMB) << 20}
 	if in.unpaced {
 		config.HostGap = 0
 	}

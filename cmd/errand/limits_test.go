@@ -32,3 +32,14 @@ func TestAdminSetsTheTimeForACheck(t *testing.T) {
 	w.importJobs(`{"name": "Slow", "owner": "telegram:100", "schedule": "every 1h", "check": "sleep 20"}`)
 	w.one(w.nextHour(), "Slow", "time limit of 1s")
 }
+
+func TestAdminSetsTheSizeOfPagesAndFiles(t *testing.T) {
+	w := newWorld(t).start()
+	text := strings.Repeat("A line of text.\n", 1<<16+1)
+	watch := "/watch " + w.site.serve("/long", text, "text/plain") + " every 1h"
+	w.one(w.member.say(watch), "Saved")
+
+	w.saveSettings(configs.Values{"ERRAND_MAX_PAGE_MB": "1", "ERRAND_MAX_STORAGE_MB": "1"})
+	w.one(w.other.say(watch), "the limit of 1 MB")
+	assert.Contains(t, w.member.visit().upload("", "long.txt", text), "at most 1 MB in 2000 files")
+}

@@ -2,6 +2,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -10,19 +11,24 @@ import (
 	"time"
 )
 
-const defaultTimeout = 20 * time.Second
+const (
+	defaultTimeout = 20 * time.Second
+	defaultMaxBody = 10 << 20
+)
 
 // Config says what a Client may read and how fast.
 type Config struct {
 	Allow   []netip.Prefix // private ranges that may be read
 	HostGap time.Duration  // least time between requests to one host
 	Timeout time.Duration  // for a whole fetch, less its waits for a turn; 0 means 20 s
+	MaxBody int64          // in bytes, after decompression; 0 means 10 MB
 }
 
 // Client fetches addresses. It is safe for concurrent use.
 type Client struct {
 	transport *http.Transport
 	timeout   time.Duration
+	maxBody   int64
 	pacer     pacer
 
 	mu      sync.Mutex
@@ -57,6 +63,7 @@ func New(config Config) *Client {
 			MaxResponseHeaderBytes: 256 << 10,
 		},
 		timeout: config.Timeout,
+		maxBody: cmp.Or(config.MaxBody, defaultMaxBody),
 		pacer:   pacer{gap: config.HostGap, hosts: map[string]*hostQueue{}},
 		flights: map[string]*flight{},
 	}

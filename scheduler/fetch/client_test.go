@@ -91,14 +91,14 @@ func TestFailuresNameTheirCauseAndNoSecret(t *testing.T) {
 		"other scheme": {http.RedirectHandler("gopher://127.0.0.1/?secret", http.StatusFound).ServeHTTP, "not an http or https", false},
 		"endless":      {func(w http.ResponseWriter, _ *http.Request) { endless(w) }, "10 MB", false},
 		"declared too large": {func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Length", fmt.Sprint(maxBody+1))
+			w.Header().Set("Content-Length", fmt.Sprint(defaultMaxBody+1))
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 		}, "10 MB", false},
 		"too large unpacked": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
 			packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
-			_, _ = packed.Write(make([]byte, maxBody+1))
+			_, _ = packed.Write(make([]byte, defaultMaxBody+1))
 			packed.Close()
 		}, "10 MB", false},
 		"cut short": {func(w http.ResponseWriter, _ *http.Request) {

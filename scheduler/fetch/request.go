@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	maxBody      = 10 << 20
 	maxRedirects = 10
 	userAgent    = "Errand/1 (self-hosted assistant; reads pages that its users name)"
 	accept       = "text/html, application/xhtml+xml, application/rss+xml, application/atom+xml, application/json, */*;q=0.8"
@@ -78,15 +77,15 @@ func (c *Client) ask(ctx context.Context, limit time.Duration, jar http.CookieJa
 		return nil, "", statusError(host, status)
 	case encoding == "br" || encoding == "zstd" || encoding == "deflate":
 		return nil, "", Errorf("%s compressed its answer with %s, which was not asked for", host, encoding)
-	case answer.ContentLength > maxBody:
-		return nil, "", tooLarge(host)
+	case answer.ContentLength > c.maxBody:
+		return nil, "", c.tooLarge(host)
 	}
-	body, err := io.ReadAll(io.LimitReader(answer.Body, maxBody+1))
+	body, err := io.ReadAll(io.LimitReader(answer.Body, c.maxBody+1))
 	if err != nil {
 		return nil, "", c.transportError(ctx, host, err)
 	}
-	if len(body) > maxBody {
-		return nil, "", tooLarge(host)
+	if int64(len(body)) > c.maxBody {
+		return nil, "", c.tooLarge(host)
 	}
 	return newResponse(target, answer.Header, body), "", nil
 }
@@ -109,6 +108,6 @@ func newRequest(target *url.URL, known Validators, cookies []*http.Cookie) *http
 	return request
 }
 
-func tooLarge(host string) *Error {
-	return Errorf("the answer from %s is larger than the limit of %d MB", host, maxBody>>20)
+func (c *Client) tooLarge(host string) *Error {
+	return Errorf("the answer from %s is larger than the limit of %d MB", host, c.maxBody>>20)
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/semaphore"
 
+	"errand/configs"
 	"errand/scheduler"
 	"errand/storage"
 )
 
-// The limits on one file, and on all of one person's.
+// The limits on one file's size, and on the number of one person's.
 const (
 	MaxSize  = 20 << 20
-	MaxTotal = 500 << 20
 	MaxFiles = 2000
 )
 
@@ -26,20 +26,22 @@ const (
 var (
 	ErrNoSuchFile = &scheduler.Refusal{Field: "path", Reason: "There is no such file."}
 	ErrTooLarge   = &scheduler.Refusal{Reason: fmt.Sprintf("A file can be at most %d MB.", MaxSize>>20)}
-	ErrFull       = &scheduler.Refusal{Reason: fmt.Sprintf(
-		"One person can keep at most %d MB in %d files. Delete some on the Files page.", MaxTotal>>20, MaxFiles)}
 )
 
 // Service is the one way to read or change files. Every method acts for one person, and sees only their files.
 type Service struct {
-	store  *storage.Store
-	tables *semaphore.Weighted // the bytes of the files that are open as tables
+	store    *storage.Store
+	settings *configs.Live
+	tables   *semaphore.Weighted // the bytes of the files that are open as tables
 }
 
 // New makes a service.
-func New(store *storage.Store) *Service {
-	return &Service{store: store, tables: semaphore.NewWeighted(2 * MaxSize)}
+func New(store *storage.Store, settings *configs.Live) *Service {
+	return &Service{store: store, settings: settings, tables: semaphore.NewWeighted(2 * MaxSize)}
 }
+
+// MaxTotal is the limit on all of one person's files, in bytes.
+func (s *Service) MaxTotal() int64 { return int64(s.settings.Get().Limits.StorageMB) << 20 }
 
 // List returns the files in a folder and in those below it, newest first.
 func (s *Service) List(ctx context.Context, personID int64, folder string) ([]storage.File, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"errand/configs"
 	"errand/scheduler"
 	"errand/scheduler/files"
 	"errand/scheduler/files/table"
@@ -32,7 +33,9 @@ func newFixture(t *testing.T) *fixture {
 	f, options := &fixture{T: t, now: time.Date(2027, 3, 1, 8, 0, 0, 0, time.UTC)}, storagetest.Options(t)
 	options.Now = func() time.Time { return f.now }
 	f.store = storagetest.Open(t, options)
-	f.Service = files.New(f.store)
+	defaults, err := configs.Parse(nil)
+	require.NoError(t, err)
+	f.Service = files.New(f.store, configs.NewLive(defaults))
 	for _, id := range []*int64{&f.me, &f.other} {
 		person := storage.Person{Role: storage.Member}
 		f.change(func(tx *storage.Tx) error { return tx.SavePerson(&person) })
@@ -136,9 +139,9 @@ func TestLimitsAndBrokenUploadsLoseNothing(t *testing.T) {
 	require.ErrorIs(t, put("a", io.MultiReader(strings.NewReader("half"), broken), 0), io.ErrUnexpectedEOF)
 
 	f.change(func(tx *storage.Tx) error {
-		return tx.AddFile(&storage.File{PersonID: f.me, Path: "large", Size: files.MaxTotal - 4}, nil)
+		return tx.AddFile(&storage.File{PersonID: f.me, Path: "large", Size: f.MaxTotal() - 4}, nil)
 	})
-	require.ErrorIs(t, put("b", strings.NewReader("x"), 0), files.ErrFull)
+	require.ErrorContains(t, put("b", strings.NewReader("x"), 0), "at most 500 MB")
 	assert.Contains(t, f.all(f.me, ""), "a=kept")
 	require.NoError(t, put("a", strings.NewReader("same"), 0), "what a file replaces does not count")
 }

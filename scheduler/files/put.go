@@ -82,7 +82,7 @@ func (s *Service) write(ctx context.Context, personID int64, path string, option
 			return err
 		}
 		file = storage.File{PersonID: personID, Path: path, MediaType: mediaType(path, data), Size: int64(len(data)), Hash: fmt.Sprintf("%x", sha256.Sum256(data))}
-		if file, err = store(tx, file, old, data, options); err != nil || options.Key == "" {
+		if file, err = s.place(tx, file, old, data, options); err != nil || options.Key == "" {
 			return err
 		}
 		return tx.AddEffect(storage.Effect{Key: options.Key, Result: file.Path})
@@ -90,8 +90,8 @@ func (s *Service) write(ctx context.Context, personID int64, path string, option
 	return file, err
 }
 
-// store puts file in the place of old, which has no ID if the path is free.
-func store(tx *storage.Tx, file, old storage.File, data []byte, options PutOptions) (_ storage.File, err error) {
+// place puts file in the place of old, which has no ID if the path is free.
+func (s *Service) place(tx *storage.Tx, file, old storage.File, data []byte, options PutOptions) (_ storage.File, err error) {
 	if file.Size > MaxSize {
 		return file, ErrTooLarge
 	}
@@ -110,8 +110,8 @@ func store(tx *storage.Tx, file, old storage.File, data []byte, options PutOptio
 	usage, err := tx.FileUsage(file.PersonID)
 	switch {
 	case err != nil:
-	case file.Size > old.Size && usage.Bytes-old.Size+file.Size > MaxTotal, old.ID == 0 && usage.Files >= MaxFiles:
-		err = ErrFull
+	case file.Size > old.Size && usage.Bytes-old.Size+file.Size > s.MaxTotal(), old.ID == 0 && usage.Files >= MaxFiles:
+		err = &scheduler.Refusal{Reason: fmt.Sprintf("One person can keep at most %d MB in %d files. Delete some on the Files page.", s.MaxTotal()>>20, MaxFiles)}
 	case old.ID != 0:
 		err = tx.RetireFile(old)
 	}
