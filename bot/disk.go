@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"errand/bot/chat"
-	"errand/bot/pace"
 	"errand/scheduler"
 	"errand/storage"
+	"errand/storage/queue"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 func (b *Bot) WatchDisk(ctx context.Context) {
 	var told storage.Outgoing // to whom, if anyone
 	b.Store.WatchDisk(ctx, func(full context.Context) {
-		for told = b.soundAlarm(full); told.Chat == "" && pace.Sleep(full, alarmPause); {
+		for told = b.soundAlarm(full); told.Chat == "" && queue.Sleep(full, alarmPause); {
 			told = b.soundAlarm(full)
 		}
 	}, func(ctx context.Context) {

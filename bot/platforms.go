@@ -3,7 +3,6 @@ package bot
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"errand/bot/chat"
@@ -28,7 +27,7 @@ func (p *Platforms) Named(name string) chat.Platform {
 }
 
 func roomRefusal(format string, args ...any) error {
-	return &scheduler.Refusal{Field: "notifyChannelId", Reason: fmt.Sprintf(format, args...)}
+	return scheduler.Refuse("notifyChannelId", format, args...)
 }
 
 // Find implements scheduler.Rooms.

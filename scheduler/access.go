@@ -51,7 +51,7 @@ func authorise(person storage.Person, job storage.Job, right Right) error {
 	case job.Spec.Scope == storage.Instance:
 		return ErrAdminsOnly
 	}
-	return refuse("", "Only that job's owner can do that.")
+	return Refuse("", "Only that job's owner can do that.")
 }
 
 // Job returns a job on which the caller has a right. The reference is its id or, among the caller's
@@ -82,7 +82,7 @@ func ownJobNamed(tx *storage.Tx, caller Caller, name string) (found storage.Job,
 			continue
 		}
 		if found.ID != "" {
-			return found, refuse("id", "Several of your jobs have that name. Use the id: %s or %s.", found.ID, job.ID)
+			return found, Refuse("id", "Several of your jobs have that name. Use the id: %s or %s.", found.ID, job.ID)
 		}
 		found = job
 	}
@@ -130,9 +130,9 @@ func checkAuthority(tx *storage.Tx, caller Caller, job storage.Job, old storage.
 	spec := job.Spec
 	switch {
 	case spec.Scope != old.Scope && !caller.Admin():
-		return refuse("scope", "Only an admin can make an instance job.")
+		return Refuse("scope", "Only an admin can make an instance job.")
 	case spec.Scope != old.Scope && job.OwnerID != caller.Person.ID:
-		return refuse("scope", "Only the admin who made an instance job can make it personal.")
+		return Refuse("scope", "Only the admin who made an instance job can make it personal.")
 	case spec.Schedule == old.Schedule || job.Listens == "":
 		return nil
 	}
@@ -146,7 +146,7 @@ func checkAuthority(tx *storage.Tx, caller Caller, job storage.Job, old storage.
 	}
 	source, err := findJob(tx, caller, sourceID, Read)
 	if err != nil || source.ID != sourceID {
-		return refuse("schedule", "There is no job %s whose results you may read.", sourceID)
+		return Refuse("schedule", "There is no job %s whose results you may read.", sourceID)
 	}
 	return checkNoLoop(tx, job, source)
 }

@@ -151,15 +151,15 @@ func link(tx *storage.Tx, caller Caller, code string) (storage.Person, error) {
 	case err != nil:
 		return person, err
 	case person.ID == caller.Person.ID:
-		return person, refuse("", "Enter the code from your other account.")
+		return person, Refuse("", "Enter the code from your other account.")
 	case caller.Person.Role == storage.Banned:
 		return person, errWrongCode
 	case !person.Role.AtLeast(caller.Person.Role):
-		return person, refuse("", "This account has more rights than the one that got the code. Get a code here, and enter it there.")
+		return person, Refuse("", "This account has more rights than the one that got the code. Get a code here, and enter it there.")
 	case slices.ContainsFunc(mine, func(account string) bool {
 		return platformOf(account) != WebPlatform && slices.ContainsFunc(theirs, func(other string) bool { return platformOf(other) == platformOf(account) })
 	}):
-		return person, refuse("", "A person can have one account on each platform.")
+		return person, Refuse("", "A person can have one account on each platform.")
 	}
 	return person, errors.Join(join(tx, &person, caller.Account), tx.RevokeTokensOf(person.ID, storage.LinkCode), auditPerson(tx, person.ID, "account linked", person))
 }

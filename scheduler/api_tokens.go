@@ -25,7 +25,7 @@ var ErrUnknownToken = &Refusal{Reason: "Send an API token as Authorization: Bear
 func (s *Service) NewAPIToken(ctx context.Context, caller Caller, name string) (secret string, err error) {
 	name = strings.Join(strings.Fields(strings.Map(dropControls, name)), " ")
 	if name == "" || utf8.RuneCountInString(name) > MaxName {
-		return "", refuse("name", "Give the token a name of at most %d characters, such as what will use it.", MaxName)
+		return "", Refuse("name", "Give the token a name of at most %d characters, such as what will use it.", MaxName)
 	}
 	err = s.commitQuietly(ctx, caller, func(tx *storage.Tx) error {
 		held, err := tx.APITokensOf(caller.Person.ID)
@@ -33,7 +33,7 @@ func (s *Service) NewAPIToken(ctx context.Context, caller Caller, name string) (
 			return err
 		}
 		if len(held) >= mostAPITokens && caller.Person.Role != storage.Owner {
-			return refuse("", "A person can have %d API tokens. Revoke one first.", mostAPITokens)
+			return Refuse("", "A person can have %d API tokens. Revoke one first.", mostAPITokens)
 		}
 		if secret, err = tx.IssueAPIToken(caller.Person.ID, name); err != nil {
 			return err
@@ -51,7 +51,7 @@ func (s *Service) RevokeAPIToken(ctx context.Context, caller Caller, hash string
 			return err
 		}
 		if !slices.ContainsFunc(held, func(token storage.NamedToken) bool { return token.Hash == hash }) {
-			return refuse("", "You have no such token.")
+			return Refuse("", "You have no such token.")
 		}
 		return errors.Join(tx.RevokeToken(hash), tx.Audit(storage.AuditEntry{PersonID: caller.Person.ID, Action: "API token revoked"}))
 	})

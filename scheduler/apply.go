@@ -97,7 +97,7 @@ func forgetOtherSource(tx *storage.Tx, job storage.Job, old storage.Spec) error 
 func (s *Service) setEnabled(tx *storage.Tx, job *storage.Job, change storage.Change) error {
 	switch {
 	case job.State == storage.Ended:
-		return refuse("", "That job has ended. Give it a new schedule to start it again.")
+		return Refuse("", "That job has ended. Give it a new schedule to start it again.")
 	case *change.Enabled && job.State == storage.Active:
 		return nil // its next time stands, even if that is due this instant
 	case *change.Enabled:

@@ -66,7 +66,7 @@ func (s *Service) Answer(ctx context.Context, caller Caller, actionID int64, ans
 		case action.State != storage.Asked || action.Tool != "":
 			return ErrAnswered
 		case answer == "" || utf8.RuneCountInString(answer) > MaxText:
-			return refuse("answer", "An answer has from 1 to %d characters.", MaxText)
+			return Refuse("answer", "An answer has from 1 to %d characters.", MaxText)
 		}
 		action.State, action.Result = storage.Answered, answer
 		return nil
@@ -129,7 +129,7 @@ func unpark(tx *storage.Tx, job storage.Job, action storage.Action) error {
 	case run.State != storage.Waiting || !run.ExpiresAt.After(tx.Now):
 		return ErrAnswered
 	case job.State == storage.Removed:
-		return refuse("", "That job was removed. Undo that first, and its run can go on.")
+		return Refuse("", "That job was removed. Undo that first, and its run can go on.")
 	}
 	run.State, run.Reason, run.NotBefore = storage.Queued, "", tx.Now
 	if _, err := tx.SaveOpenRun(&run); err != nil {

@@ -25,11 +25,11 @@ func assistantOf(tx *storage.Tx, name string, owner storage.Person) (storage.Ass
 	case err != nil || name == "" || assistant.UsableBy(owner.ID):
 		return assistant, err
 	case assistant.State == storage.Archived:
-		return assistant, refuse("assistant", "The assistant %s is archived.", name)
+		return assistant, Refuse("assistant", "The assistant %s is archived.", name)
 	case assistant.State == storage.Draft && assistant.OwnerID == owner.ID:
-		return assistant, refuse("assistant", "The assistant %s is a draft, and no job runs on a draft.", name)
+		return assistant, Refuse("assistant", "The assistant %s is a draft, and no job runs on a draft.", name)
 	}
-	return assistant, refuse("assistant", "There is no assistant %s that you may use.", name)
+	return assistant, Refuse("assistant", "There is no assistant %s that you may use.", name)
 }
 
 // MayEditAssistant reports whether a person may change an assistant. Published ones belong to the admins.
@@ -57,9 +57,9 @@ func (s *Service) SaveAssistant(ctx context.Context, caller Caller, assistant st
 		case err != nil:
 			return Notice{}, err
 		case stored.Name != "" && isNew:
-			return Notice{}, refuse("name", "That name is taken.")
+			return Notice{}, Refuse("name", "That name is taken.")
 		case !isNew && (stored.Name == "" || !MayEditAssistant(caller.Person, stored)):
-			return Notice{}, refuse("name", "There is no assistant %s that you may change.", assistant.Name)
+			return Notice{}, Refuse("name", "There is no assistant %s that you may change.", assistant.Name)
 		}
 		assistant.OwnerID = caller.Person.ID
 		if err := tx.SaveAssistant(assistant); err != nil {
@@ -81,17 +81,17 @@ func checkAssistant(tx *storage.Tx, caller Caller, assistant *storage.Assistant)
 	isDefault := assistant.Name == DefaultAssistant
 	switch {
 	case !assistantName.MatchString(assistant.Name):
-		return refuse("name", "A name has up to 30 letters, digits, hyphens and underscores, and starts with a letter.")
+		return Refuse("name", "A name has up to 30 letters, digits, hyphens and underscores, and starts with a letter.")
 	case utf8.RuneCountInString(assistant.Instructions) > MaxText:
-		return refuse("instructions", "The limit on instructions is %d characters.", MaxText)
+		return Refuse("instructions", "The limit on instructions is %d characters.", MaxText)
 	case len(assistant.Model) > maxWord:
-		return refuse("model", "The limit on a model's name is %d characters.", maxWord)
+		return Refuse("model", "The limit on a model's name is %d characters.", maxWord)
 	case !slices.Contains([]storage.AssistantState{storage.Draft, storage.Private, storage.Published, storage.Archived}, assistant.State):
-		return refuse("state", "The state is draft, private, published or archived.")
+		return Refuse("state", "The state is draft, private, published or archived.")
 	case (isDefault || assistant.State == storage.Published) && !caller.Admin():
-		return refuse("state", "Only an admin can publish an assistant, or change the default one.")
+		return Refuse("state", "Only an admin can publish an assistant, or change the default one.")
 	case isDefault && (assistant.State != storage.Published || len(assistant.Connections) > 0):
-		return refuse("state", "The default assistant is always published, and has no connections.")
+		return Refuse("state", "The default assistant is always published, and has no connections.")
 	case assistant.State == storage.Archived:
 		return nil
 	}
@@ -103,7 +103,7 @@ func checkAssistant(tx *storage.Tx, caller Caller, assistant *storage.Assistant)
 		return other.OwnerID != caller.Person.ID || other.Name == assistant.Name || other.State == storage.Archived
 	})
 	if len(others) >= mostAssistants {
-		return refuse("", "The limit is %d assistants a person. Archive one first.", mostAssistants)
+		return Refuse("", "The limit is %d assistants a person. Archive one first.", mostAssistants)
 	}
 	return new(means).connect(tx, assistant.Connections, caller.Person)
 }

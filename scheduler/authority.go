@@ -29,7 +29,7 @@ var (
 func parseGrant(text string) (grant, error) {
 	parts := grantForm.FindStringSubmatch(text)
 	if parts == nil || len(text) > MaxText {
-		return grant{}, refuse("grants", "Write a grant as a tool and the arguments to pin, as in tracker/open_draft repository=acme/site.")
+		return grant{}, Refuse("grants", "Write a grant as a tool and the arguments to pin, as in tracker/open_draft repository=acme/site.")
 	}
 	g := grant{tool: parts[1], pins: map[string]string{}}
 	for _, pin := range pinForm.FindAllStringSubmatch(parts[2], -1) {
@@ -66,7 +66,7 @@ func checkMode(spec *storage.Spec) error {
 	case storage.Propose, storage.Operate:
 		spec.Mode = mode
 	default:
-		return refuse("mode", "The mode is observe, propose or operate.")
+		return Refuse("mode", "The mode is observe, propose or operate.")
 	}
 	spec.Assistant, spec.Bridge = strings.TrimPrefix(strings.ToLower(spec.Assistant), "@"), strings.ToLower(spec.Bridge)
 	if spec.Assistant == DefaultAssistant {
@@ -75,13 +75,13 @@ func checkMode(spec *storage.Spec) error {
 	spec.Connections, spec.Grants = tidy(spec.Connections, strings.ToLower), tidy(spec.Grants, strings.TrimSpace)
 	switch needsPrompt := len(spec.Connections) > 0 || spec.Mode != "" || spec.Criteria != "" || spec.Assistant != ""; {
 	case len(spec.Connections) > mostGrants || len(spec.Grants) > mostGrants:
-		return refuse("connections", "The limit is %d connections and %[1]d grants.", mostGrants)
+		return Refuse("connections", "The limit is %d connections and %[1]d grants.", mostGrants)
 	case needsPrompt && spec.Prompt == "":
-		return refuse("prompt", "Only a job with a prompt can have an assistant, connections, a mode or success criteria.")
+		return Refuse("prompt", "Only a job with a prompt can have an assistant, connections, a mode or success criteria.")
 	case len(spec.Grants) > 0 && spec.Mode != storage.Operate:
-		return refuse("grants", "Grants need the mode operate.")
+		return Refuse("grants", "Grants need the mode operate.")
 	case spec.Bridge != "" && spec.Check == "":
-		return refuse("bridge", "A bridge goes with the name of one of its checks. Its tools are used as connections.")
+		return Refuse("bridge", "A bridge goes with the name of one of its checks. Its tools are used as connections.")
 	}
 	for _, text := range spec.Grants {
 		if _, err := parseGrant(text); err != nil {
@@ -112,7 +112,7 @@ type means struct {
 // meansOf refuses a job whose owner may not use what it names. It is asked at each save and each run.
 func meansOf(tx *storage.Tx, spec storage.Spec, owner storage.Person) (m means, err error) {
 	if spec.Check != "" && spec.Bridge == "" && !owner.Role.AtLeast(storage.Admin) {
-		return m, refuse("check", "Only an admin's job can run a check command.")
+		return m, Refuse("check", "Only an admin's job can run a check command.")
 	}
 	if spec.Prompt != "" {
 		if m.assistant, err = assistantOf(tx, spec.Assistant, owner); err != nil {
@@ -123,11 +123,11 @@ func meansOf(tx *storage.Tx, spec storage.Spec, owner storage.Person) (m means, 
 		bridge, err := tx.Bridge(spec.Bridge)
 		switch {
 		case errors.Is(err, storage.ErrNotFound) || err == nil && !bridge.UsableBy(owner):
-			return m, refuse("bridge", "You have no bridge named %s.", spec.Bridge)
+			return m, Refuse("bridge", "You have no bridge named %s.", spec.Bridge)
 		case err != nil:
 			return m, err
 		case !slices.Contains(bridge.Checks, spec.Check):
-			return m, refuse("check", "The bridge %s has no check of that name. It offers: %s.", bridge.Name, listOrNone(bridge.Checks))
+			return m, Refuse("check", "The bridge %s has no check of that name. It offers: %s.", bridge.Name, listOrNone(bridge.Checks))
 		}
 		m.bridges = append(m.bridges, bridge)
 	}
@@ -149,7 +149,7 @@ func (m *means) connect(tx *storage.Tx, names []string, owner storage.Person) er
 	for _, name := range names {
 		at := slices.Index(usableNames, name)
 		if at < 0 {
-			return refuse("connections", "There is no connection %s that you may use. You may use: %s.", Shorten(name, MaxName), listOrNone(usableNames))
+			return Refuse("connections", "There is no connection %s that you may use. You may use: %s.", Shorten(name, MaxName), listOrNone(usableNames))
 		}
 		m.connections = append(m.connections, usable[at])
 		if usable[at].Bridge == "" {
@@ -157,7 +157,7 @@ func (m *means) connect(tx *storage.Tx, names []string, owner storage.Person) er
 		}
 		bridge, err := tx.Bridge(usable[at].Bridge)
 		if errors.Is(err, storage.ErrNotFound) || err == nil && bridge.ID != usable[at].BridgeID {
-			return refuse("connections", "The bridge that offered %s has been revoked.", name)
+			return Refuse("connections", "The bridge that offered %s has been revoked.", name)
 		} else if err != nil {
 			return err
 		}
@@ -169,7 +169,7 @@ func (m *means) connect(tx *storage.Tx, names []string, owner storage.Person) er
 // checkGrants refuses a grant that names no write tool of the job's connections, or pins an argument that the tool lacks.
 func (m means) checkGrants(spec storage.Spec) error {
 	if spec.Mode == storage.Operate && len(m.connections) == 0 {
-		return refuse("mode", "The mode operate needs a connection.")
+		return Refuse("mode", "The mode operate needs a connection.")
 	}
 	tools := map[string]storage.ConnectionTool{}
 	for _, connection := range m.connections {
@@ -186,13 +186,13 @@ func (m means) checkGrants(spec storage.Spec) error {
 		}
 		tool, known := tools[g.tool]
 		if !known {
-			return refuse("grants", "%s is not a write tool of this job's connections. They have: %s.", g.tool, listOrNone(slices.Sorted(maps.Keys(tools))))
+			return Refuse("grants", "%s is not a write tool of this job's connections. They have: %s.", g.tool, listOrNone(slices.Sorted(maps.Keys(tools))))
 		}
 		var schema struct{ Properties map[string]json.RawMessage }
 		_ = json.Unmarshal(tool.Schema, &schema) // a schema that cannot be read has no argument to pin
 		for name := range g.pins {
 			if schema.Properties[name] == nil {
-				return refuse("grants", "%s has no argument %s. It has: %s.", g.tool, name, listOrNone(slices.Sorted(maps.Keys(schema.Properties))))
+				return Refuse("grants", "%s has no argument %s. It has: %s.", g.tool, name, listOrNone(slices.Sorted(maps.Keys(schema.Properties))))
 			}
 		}
 	}

@@ -107,9 +107,9 @@ func (s *Service) SendAgain(ctx context.Context, caller Caller, runID int64) (No
 		case err != nil:
 			return Notice{}, err
 		case len(earlier) == 0:
-			return Notice{}, refuse("", "That run has no report to send.")
+			return Notice{}, Refuse("", "That run has no report to send.")
 		case earlier[len(earlier)-1].State == storage.Pending:
-			return Notice{}, refuse("", "That report is still on its way.")
+			return Notice{}, Refuse("", "That report is still on its way.")
 		}
 		notice, err := DecodeNotice(earlier[0].Body)
 		if err != nil {

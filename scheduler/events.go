@@ -147,7 +147,7 @@ func announceAction(tx *storage.Tx, topic schedule.Topic, job storage.Job, run s
 func checkNoLoop(tx *storage.Tx, job, source storage.Job) (err error) {
 	for range longestChain {
 		if source.ID == job.ID {
-			return refuse("schedule", "These jobs would start each other in a loop.")
+			return Refuse("schedule", "These jobs would start each other in a loop.")
 		}
 		_, earlier, _ := strings.Cut(source.Listens, " of ")
 		if earlier == "" {
@@ -157,5 +157,5 @@ func checkNoLoop(tx *storage.Tx, job, source storage.Job) (err error) {
 			return err
 		}
 	}
-	return refuse("schedule", "The limit is %d jobs in a chain.", longestChain)
+	return Refuse("schedule", "The limit is %d jobs in a chain.", longestChain)
 }

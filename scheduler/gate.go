@@ -38,11 +38,11 @@ func (g Gate) Write(ctx context.Context, step, tool, arguments string, send func
 	var fields map[string]json.RawMessage
 	switch {
 	case g.job.Spec.Mode == "":
-		return action, refuse("", "This job may only read.")
+		return action, Refuse("", "This job may only read.")
 	case len(arguments) > longestArguments:
-		return action, refuse("", "The limit on a write's arguments is 16 KB.")
+		return action, Refuse("", "The limit on a write's arguments is 16 KB.")
 	case json.Unmarshal([]byte(arguments), &fields) != nil || fields == nil:
-		return action, refuse("", "The arguments must be a JSON object.")
+		return action, Refuse("", "The arguments must be a JSON object.")
 	}
 	var cleared bool
 	err = g.store.Write(ctx, func(tx *storage.Tx) (err error) {

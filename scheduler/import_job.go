@@ -20,15 +20,15 @@ var (
 // read checks an entry and makes the job that it describes.
 func (im *importer) read(entry *ImportEntry, exists bool) (job storage.Job, err error) {
 	if job.ID = entry.ID; entry.ID != "" && (!idForm.MatchString(entry.ID) || im.ids[entry.ID]) {
-		return job, refuse("id", "An id has up to 32 lower-case letters and digits, and appears once in a file.")
+		return job, Refuse("id", "An id has up to 32 lower-case letters and digits, and appears once in a file.")
 	} else if entry.ID != "" {
 		im.ids[entry.ID] = true
 	}
 	if entry.Owner == "" && im.owner == "" {
-		return job, refuse("owner", "It names no owner. Pass one, as in --owner telegram:123456789.")
+		return job, Refuse("owner", "It names no owner. Pass one, as in --owner telegram:123456789.")
 	}
 	if job.Home, err = configs.ParseAccount(cmp.Or(entry.Owner, im.owner)); err != nil {
-		return job, refuse("owner", "%s.", err)
+		return job, Refuse("owner", "%s.", err)
 	}
 	owner, known := im.people[job.Home]
 	if !known {
@@ -55,7 +55,7 @@ func (im *importer) read(entry *ImportEntry, exists bool) (job storage.Job, err 
 		return job, err
 	}
 	if (job.Spec.Check != "" && job.Spec.Bridge == "" || job.Spec.Scope != "") && owner.Role == storage.Member && !exported {
-		return job, refuse("owner", "Only an admin's job can have a check or be an instance job, and %s is a member.", job.Home)
+		return job, Refuse("owner", "Only an admin's job can have a check or be an instance job, and %s is a member.", job.Home)
 	}
 	job.Fired = entry.Fired
 	if !owner.Role.AtLeast(storage.Member) {
@@ -78,7 +78,7 @@ func (im *importer) checkImportedTiming(job storage.Job, entry *ImportEntry, exp
 		return err
 	}
 	if at, _ := t.first(im.tx.Now); job.Once && !at.After(im.tx.Now) {
-		return refuse("schedule", "Its one time, %s, has passed.", at.In(t.zone).Format(importTime))
+		return Refuse("schedule", "Its one time, %s, has passed.", at.In(t.zone).Format(importTime))
 	}
 	if _, source := t.Trigger(); source != "" {
 		im.waiting = append(im.waiting, waitingEntry{index: im.done, name: entry.Name, source: source})
@@ -98,7 +98,7 @@ func (im *importer) checkSources() error {
 			continue
 		}
 		if _, err := im.tx.Job(entry.source); errors.Is(err, storage.ErrNotFound) {
-			return NameEntry(entry.index, entry.name, refuse("schedule", "No job has the id %q, here or in the file.", entry.source))
+			return NameEntry(entry.index, entry.name, Refuse("schedule", "No job has the id %q, here or in the file.", entry.source))
 		} else if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func checkImportedRoom(job *storage.Job) error {
 		spec.Room = ""
 	}
 	if spec.Room != "" && !roomForm.MatchString(spec.Room) {
-		return refuse("notifyChannelId", "%q is not a group or channel. Write it as slack:C012AB3CD or telegram:-100123.", spec.Room)
+		return Refuse("notifyChannelId", "%q is not a group or channel. Write it as slack:C012AB3CD or telegram:-100123.", spec.Room)
 	}
 	return nil
 }
@@ -137,7 +137,7 @@ func setImportedState(job *storage.Job, entry ImportEntry, now time.Time) error 
 		return nil
 	case storage.Active, "":
 	default:
-		return refuse("state", "The state is active, paused, proposed or stopped.")
+		return Refuse("state", "The state is active, paused, proposed or stopped.")
 	}
 	if !entry.NextRun.IsZero() && !job.Once {
 		t, err := timingOf(*job)
@@ -159,7 +159,7 @@ func (im *importer) update(stored, job storage.Job) (bool, error) {
 	same := mustJSON(stored.Spec) == mustJSON(job.Spec)
 	switch {
 	case stored.OwnerID != job.OwnerID:
-		return false, refuse("id", "Job %s exists and is someone else's. Leave the id out to add a new job.", job.ID)
+		return false, Refuse("id", "Job %s exists and is someone else's. Leave the id out to add a new job.", job.ID)
 	case same && (stored.State == job.State || stored.State == storage.Ended):
 		return false, nil
 	}

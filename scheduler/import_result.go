@@ -78,7 +78,7 @@ func entryName(index int, name string) string {
 func NameEntry(index int, name string, err error) error {
 	where := entryName(index, name)
 	if errors.Is(err, ErrNeedsZone) {
-		err = refuse("timezone", "Its schedule needs a time zone. Give the job one, or pass --timezone.")
+		err = Refuse("timezone", "Its schedule needs a time zone. Give the job one, or pass --timezone.")
 	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Field != "" {
 		where += ", field " + refusal.Field

@@ -23,22 +23,22 @@ func (s *Service) checkLimits(tx *storage.Tx, job storage.Job) error {
 	}
 	if job.Spec.Kind() != storage.Reminder {
 		if gap := t.ShortestGap(); gap > 0 && gap < limits.MinInterval {
-			return refuse("schedule", "This would run %s apart. The limit for tasks and watches is at least %s between runs, as in \"every %[2]s\".",
+			return Refuse("schedule", "This would run %s apart. The limit for tasks and watches is at least %s between runs, as in \"every %[2]s\".",
 				duration(gap), duration(limits.MinInterval))
 		}
 	} else if pause, _ := repeatPause(job.Spec); pause < shortestRepeat {
-		return refuse("repeatEvery", "The limit is at least %s between repeats.", duration(shortestRepeat))
+		return Refuse("repeatEvery", "The limit is at least %s between repeats.", duration(shortestRepeat))
 	}
 	others, err := tx.CountJobs(job.OwnerID, job.ID)
 	switch {
 	case err != nil:
 		return err
 	case job.Once && others.Wakeups >= limits.Wakeups:
-		return refuse("", "The limit is %s a person. Remove one first.", Plural(limits.Wakeups, "pending wake-up"))
+		return Refuse("", "The limit is %s a person. Remove one first.", Plural(limits.Wakeups, "pending wake-up"))
 	case !job.Once && others.Recurring >= limits.Jobs:
-		return refuse("", "The limit is %s a person, paused ones included. Remove one first.", Plural(limits.Jobs, "recurring job"))
+		return Refuse("", "The limit is %s a person, paused ones included. Remove one first.", Plural(limits.Jobs, "recurring job"))
 	case !job.Once && (job.State == storage.Active || job.ResumeAt != nil) && others.Active >= limits.ActiveJobs:
-		return refuse("", "The limit is %s a person. Pause or remove one first.", Plural(limits.ActiveJobs, "active recurring job"))
+		return Refuse("", "The limit is %s a person. Pause or remove one first.", Plural(limits.ActiveJobs, "active recurring job"))
 	}
 	return nil
 }

@@ -87,17 +87,17 @@ func (s *Service) SetRole(ctx context.Context, caller Caller, personID int64, fr
 		was := person.Role
 		switch {
 		case errors.Is(err, storage.ErrNotFound):
-			return Notice{}, refuse("", "There is no such person.")
+			return Notice{}, Refuse("", "There is no such person.")
 		case err != nil:
 			return Notice{}, err
 		case role != storage.Admin && role != storage.Member && role != storage.Banned:
-			return Notice{}, refuse("role", "The role is admin, member or removed.")
+			return Notice{}, Refuse("role", "The role is admin, member or removed.")
 		case was == storage.Owner:
-			return Notice{}, refuse("", "The owner's role cannot be changed here. It is set by ERRAND_OWNER.")
+			return Notice{}, Refuse("", "The owner's role cannot be changed here. It is set by ERRAND_OWNER.")
 		case was == role || from != "" && was != from:
-			return Notice{}, refuse("", "Their role is already %s.", was)
+			return Notice{}, Refuse("", "Their role is already %s.", was)
 		case (was == storage.Admin || role == storage.Admin) && caller.Person.Role != storage.Owner:
-			return Notice{}, refuse("", "Only the owner can make or unmake admins.")
+			return Notice{}, Refuse("", "Only the owner can make or unmake admins.")
 		}
 		person.Role, person.Vouched = role, person.Vouched && was.AtLeast(storage.Member)
 		if err := tx.SavePerson(&person); err != nil {
@@ -186,7 +186,7 @@ func transfer(tx *storage.Tx, job *storage.Job, personID int64) error {
 		return err
 	}
 	if len(accounts) == 0 {
-		return refuse("", "The job's new owner has no account to which it could report.")
+		return Refuse("", "The job's new owner has no account to which it could report.")
 	}
 	job.OwnerID, job.Home, job.Origin, job.Spec.Conversation = personID, preferred(accounts, platformOf(job.Home)), "", ""
 	if job.Spec.Room == "" {
@@ -204,7 +204,7 @@ func (s *Service) TakeOn(ctx context.Context, caller Caller, reference string) (
 		case err != nil:
 			return Notice{}, err
 		case job.State != storage.Stopped:
-			return Notice{}, refuse("", "That job does not need an owner.")
+			return Notice{}, Refuse("", "That job does not need an owner.")
 		case !caller.Admin():
 			return Notice{}, ErrAdminsOnly
 		}

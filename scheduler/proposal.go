@@ -117,7 +117,7 @@ func (s *Service) reviseProposal(tx *storage.Tx, caller Caller, job storage.Job,
 		return Notice{}, err
 	}
 	if change.Spec == nil {
-		return Notice{}, refuse("", "That job is a proposal. A person must press Activate or Discard on its card; nothing else can.")
+		return Notice{}, Refuse("", "That job is a proposal. A person must press Activate or Discard on its card; nothing else can.")
 	}
 	if _, err := s.apply(tx, caller.Person, &job, storage.Change{Spec: change.Spec, Home: change.Home}); err != nil {
 		return Notice{}, err

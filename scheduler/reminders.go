@@ -43,7 +43,7 @@ func (s *Service) Snooze(ctx context.Context, caller Caller, runID int64, pause 
 		again := newRun(job, storage.BySnooze, fmt.Sprint("snooze ", runID), notice.Time)
 		added, err := enqueue(tx, &again)
 		if err == nil && !added {
-			err = refuse("", "That reminder is already snoozed.")
+			err = Refuse("", "That reminder is already snoozed.")
 		}
 		return err
 	})

@@ -77,7 +77,7 @@ func (s *Service) CancelRun(ctx context.Context, caller Caller, runID int64) (No
 		if open, err := tx.SaveOpenRun(&run); err != nil {
 			return Notice{}, err
 		} else if !open {
-			return Notice{}, refuse("", "That run has already finished.")
+			return Notice{}, Refuse("", "That run has already finished.")
 		}
 		if err := closeActions(tx, job.ID); err != nil {
 			return Notice{}, err

@@ -95,7 +95,8 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Reason }
 
-func refuse(field, format string, args ...any) error {
+// Refuse makes a Refusal, whose reason is formatted as by fmt.
+func Refuse(field, format string, args ...any) error {
 	return &Refusal{Field: field, Reason: fmt.Sprintf(format, args...)}
 }
 
@@ -152,7 +153,7 @@ func stillHasRole(tx *storage.Tx, caller Caller) error {
 		return err
 	}
 	if person.ID == 0 || !person.Role.AtLeast(caller.Person.Role) {
-		return refuse("", "You no longer have the right to do that.")
+		return Refuse("", "You no longer have the right to do that.")
 	}
 	return nil
 }

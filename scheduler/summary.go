@@ -134,7 +134,7 @@ func (s *Service) ListAll(ctx context.Context, caller Caller, account string) (j
 	if account != "" {
 		owner, err := tx.PersonWith(account)
 		if errors.Is(err, storage.ErrNotFound) {
-			return nil, false, refuse("", "Nobody here has the account %s.", account)
+			return nil, false, Refuse("", "Nobody here has the account %s.", account)
 		} else if err != nil {
 			return nil, false, err
 		}

@@ -55,13 +55,13 @@ func (s *Service) RunNow(ctx context.Context, caller Caller, reference string) (
 		case job.State == storage.Removed:
 			return Notice{}, errRemoved
 		case job.State == storage.Proposed || job.State == storage.Stopped:
-			return Notice{}, refuse("", "That job is %s, so it cannot run.", job.State)
+			return Notice{}, Refuse("", "That job is %s, so it cannot run.", job.State)
 		case !s.Settings.Get().Scheduling:
 			return Notice{}, errSchedulingOff
 		case caller.Tainted && (job.Spec.Room != "" || job.Spec.Check != "" || job.Spec.Mode != ""):
-			return Notice{}, refuse("", "After reading outside content, I do not start a job that posts in a shared place, runs a command or may write. Ask again.")
+			return Notice{}, Refuse("", "After reading outside content, I do not start a job that posts in a shared place, runs a command or may write. Ask again.")
 		case open > 0 && job.Kind != storage.Reminder:
-			return Notice{}, refuse("", "That job has a run that has not finished yet.")
+			return Notice{}, Refuse("", "That job has a run that has not finished yet.")
 		}
 		run := newRun(job, storage.ByHand, "manual "+rand.Text(), tx.Now)
 		if _, err := enqueue(tx, &run); err != nil {
@@ -76,7 +76,7 @@ func (s *Service) RunNow(ctx context.Context, caller Caller, reference string) (
 // RequireWebhook refuses a job that webhooks do not start.
 func RequireWebhook(job storage.Job) error {
 	if t, err := timingOf(job); err != nil || t.Kind() != schedule.Webhook {
-		return refuse("", "Job %s does not have the schedule \"on webhook\".", job.ID)
+		return Refuse("", "Job %s does not have the schedule \"on webhook\".", job.ID)
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (s *Service) Webhook(ctx context.Context, jobID, idempotencyKey, body strin
 		case err != nil:
 			return err
 		case job.State != storage.Active:
-			return refuse("", "This job is %s.", job.State)
+			return Refuse("", "This job is %s.", job.State)
 		case !s.Settings.Get().Scheduling:
 			return errSchedulingOff
 		case recent >= limit:

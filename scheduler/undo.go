@@ -15,7 +15,7 @@ func (s *Service) Restore(ctx context.Context, caller Caller, reference string) 
 			return Notice{}, err
 		}
 		if job.State != storage.Removed {
-			return Notice{}, refuse("", "That job is not removed.")
+			return Notice{}, Refuse("", "That job is not removed.")
 		}
 		owner, err := tx.Person(job.OwnerID)
 		if err != nil {

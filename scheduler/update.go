@@ -123,7 +123,7 @@ func (s *Service) applyOrPropose(tx *storage.Tx, caller Caller, job storage.Job,
 	case job.State == storage.Removed:
 		return Notice{}, errRemoved
 	case job.State == storage.Stopped && !change.Remove:
-		return Notice{}, refuse("", "That job needs an owner first. An admin can take it on.")
+		return Notice{}, Refuse("", "That job needs an owner first. An admin can take it on.")
 	case job.State == storage.Proposed && (!change.Remove || caller.Tainted):
 		return s.reviseProposal(tx, caller, job, change)
 	}

@@ -79,7 +79,7 @@ func checkFiling(tx *storage.Tx, job storage.Job, old storage.Spec) error {
 	}
 	known, err := tx.Conversations(job.OwnerID, MostConversations)
 	if err == nil && !slices.Contains(known, job.Spec.Conversation) {
-		err = refuse("conversationSessionId", "That is not one of your conversations. Leave it out to give the job its own.")
+		err = Refuse("conversationSessionId", "That is not one of your conversations. Leave it out to give the job its own.")
 	}
 	return err
 }
@@ -125,7 +125,7 @@ func (s *Service) placeJob(ctx context.Context, caller Caller, job *storage.Job,
 	}
 	accounts, err := s.Store.Read(ctx).Accounts(job.OwnerID)
 	if err == nil && !slices.Contains(accounts, spec.Room) {
-		err = refuse("notifyChannelId", "A job can report to its owner or to a group or channel, not to another person.")
+		err = Refuse("notifyChannelId", "A job can report to its owner or to a group or channel, not to another person.")
 	}
 	job.Home, spec.Room = spec.Room, ""
 	return err
@@ -157,7 +157,7 @@ func (s *Service) preview(ctx context.Context, spec storage.Spec, v *vetting) er
 	case fault.Temporary:
 		v.notes = append(v.notes, "I could not read the address just now: "+fault.Reason)
 	default:
-		return refuse("watch", "I cannot watch that: %s", fault.Reason)
+		return Refuse("watch", "I cannot watch that: %s", fault.Reason)
 	}
 	return nil
 }

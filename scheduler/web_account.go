@@ -36,7 +36,7 @@ func GiveWebAccount(tx *storage.Tx, person storage.Person) error {
 func (s *Service) Rename(ctx context.Context, caller Caller, name string) error {
 	name = strings.Join(strings.Fields(strings.Map(dropControls, name)), " ")
 	if length := utf8.RuneCountInString(name); length > MaxName {
-		return refuse("name", "The name has %d characters, and the limit is %d.", length, MaxName)
+		return Refuse("name", "The name has %d characters, and the limit is %d.", length, MaxName)
 	}
 	_, err := s.commit(ctx, caller, func(tx *storage.Tx) (Notice, error) {
 		person, err := tx.Person(caller.Person.ID)

@@ -12,10 +12,10 @@ func (s *Service) SetTimezone(ctx context.Context, caller Caller, typed string) 
 	return s.commit(ctx, caller, func(tx *storage.Tx) (Notice, error) {
 		zone, err := schedule.ParseZone(typed)
 		if err != nil {
-			return Notice{}, refuse("timezone", "%s", err)
+			return Notice{}, Refuse("timezone", "%s", err)
 		}
 		if caller.Tainted {
-			return Notice{}, refuse("", "After reading outside content, I do not change a time zone. Ask again.")
+			return Notice{}, Refuse("", "After reading outside content, I do not change a time zone. Ask again.")
 		}
 		person, err := tx.Person(caller.Person.ID)
 		if err != nil {

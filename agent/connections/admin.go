@@ -50,14 +50,14 @@ func found(c storage.Connection, err error) (storage.Connection, error) {
 // Add stores a connection once its server has listed its tools. They are all writes, and only admins may use it.
 func (s *Service) Add(ctx context.Context, caller scheduler.Caller, d Definition) (storage.Connection, error) {
 	c := storage.Connection{Name: strings.ToLower(strings.Join(strings.Fields(d.Name), "-"))}
-	taken := refuse("name", "There is a connection named %s already.", c.Name)
+	taken := scheduler.Refuse("name", "There is a connection named %s already.", c.Name)
 	switch _, err := s.Get(ctx, caller, c.Name); {
 	case err == nil:
 		return c, taken
 	case !errors.Is(err, ErrNoSuchConnection):
 		return c, err
 	case !connectionName.MatchString(c.Name):
-		return c, refuse("name", "Name the connection with up to 20 letters a to z, digits and hyphens, such as github.")
+		return c, scheduler.Refuse("name", "Name the connection with up to 20 letters a to z, digits and hyphens, such as github.")
 	}
 	c, err := s.define(ctx, c, d)
 	if err == nil {
@@ -106,7 +106,7 @@ func (s *Service) relist(ctx context.Context, caller scheduler.Caller, action st
 	}
 	err = s.change(ctx, caller, before.Name, action, func(tx *storage.Tx, c *storage.Connection) (string, error) {
 		if c.ID != before.ID || !c.ListedAt.Equal(before.ListedAt) {
-			return "", refuse("", "This connection was changed meanwhile. Look at it again, then repeat your change.")
+			return "", scheduler.Refuse("", "This connection was changed meanwhile. Look at it again, then repeat your change.")
 		}
 		after.Tools, changes = keepMarks(*c, tools)
 		after.Everyone, after.ListedAt = c.Everyone, tx.Now
@@ -118,15 +118,15 @@ func (s *Service) relist(ctx context.Context, caller scheduler.Caller, action st
 
 // listTools may start a command, so it does not rely on the role that the caller had when they asked.
 func (s *Service) listTools(ctx context.Context, caller scheduler.Caller, c storage.Connection) ([]storage.ConnectionTool, error) {
-	if err := stillAdmin(s.Store.Read(ctx), caller); err != nil {
+	if err := scheduler.Administer(ctx, s.Store, caller, func(*storage.Tx) error { return nil }); err != nil {
 		return nil, err
 	}
 	got := s.ask(ctx, c, request{Timeout: c.Timeout})
 	if got.Error != nil {
-		return nil, refuse("", "Nothing was changed, since the server did not list its tools (%s).", got.Error.Reason)
+		return nil, scheduler.Refuse("", "Nothing was changed, since the server did not list its tools (%s).", got.Error.Reason)
 	}
 	if err := vetTools(got.Tools); err != nil {
-		return nil, refuse("", "Nothing was changed: %s.", err)
+		return nil, scheduler.Refuse("", "Nothing was changed: %s.", err)
 	}
 	// A bridge's word sets no mark, and one name must mean one tool.
 	for i := range got.Tools {
@@ -162,7 +162,7 @@ func (s *Service) Mark(ctx context.Context, caller scheduler.Caller, name string
 	return s.change(ctx, caller, name, "marked", func(_ *storage.Tx, c *storage.Connection) (string, error) {
 		for _, read := range reads {
 			if _, known := c.Tool(read); !known {
-				return "", refuse("reads", "The connection has no tool named %.80q.", read)
+				return "", scheduler.Refuse("reads", "The connection has no tool named %.80q.", read)
 			}
 		}
 		for i, tool := range c.Tools {
@@ -179,7 +179,7 @@ func (s *Service) Grant(ctx context.Context, caller scheduler.Caller, name strin
 		for _, id := range people {
 			person, err := tx.Person(id)
 			if errors.Is(err, storage.ErrNotFound) || err == nil && !person.Role.AtLeast(storage.Member) {
-				return "", refuse("people", "A connection can be granted only to members.")
+				return "", scheduler.Refuse("people", "A connection can be granted only to members.")
 			} else if err != nil {
 				return "", err
 			}
@@ -224,22 +224,11 @@ func (s *Service) change(ctx context.Context, caller scheduler.Caller, name, act
 
 // write makes an admin's change, and audits it.
 func (s *Service) write(ctx context.Context, caller scheduler.Caller, action string, change func(*storage.Tx) (detail string, err error)) error {
-	return s.Store.Write(ctx, func(tx *storage.Tx) error {
-		if err := stillAdmin(tx, caller); err != nil {
-			return err
-		}
+	return scheduler.Administer(ctx, s.Store, caller, func(tx *storage.Tx) error {
 		detail, err := change(tx)
 		if err != nil {
 			return err
 		}
 		return tx.Audit(storage.AuditEntry{PersonID: caller.Person.ID, Action: "connection " + action, Detail: scheduler.Shorten(detail, maxReason)})
 	})
-}
-
-func stillAdmin(tx *storage.Tx, caller scheduler.Caller) error {
-	person, err := tx.Person(caller.Person.ID)
-	if errors.Is(err, storage.ErrNotFound) || err == nil && !person.Role.AtLeast(storage.Admin) {
-		return scheduler.ErrAdminsOnly
-	}
-	return err
 }

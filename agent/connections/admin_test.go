@@ -86,7 +86,7 @@ func TestOnlyAdminsChangeConnections(t *testing.T) {
 		_, refreshErr := f.Refresh(t.Context(), caller, "forge")
 		for _, err := range []error{addErr, editErr, refreshErr, f.Mark(t.Context(), caller, "forge", nil),
 			f.Grant(t.Context(), caller, "forge", true, nil), f.Remove(t.Context(), caller, "forge")} {
-			assert.ErrorIs(t, err, scheduler.ErrAdminsOnly)
+			assert.Regexp(t, "Only an admin|no longer have the right", err)
 		}
 	}
 	assert.NoFileExists(t, trace)

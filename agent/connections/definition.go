@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -38,10 +37,6 @@ type Definition struct {
 	Timeout       time.Duration // DefaultTimeout if zero
 }
 
-func refuse(field, format string, args ...any) error {
-	return &scheduler.Refusal{Field: field, Reason: fmt.Sprintf(format, args...)}
-}
-
 // define returns a connection as it would be with a definition applied.
 func (s *Service) define(ctx context.Context, before storage.Connection, d Definition) (c storage.Connection, err error) {
 	c = before
@@ -49,7 +44,7 @@ func (s *Service) define(ctx context.Context, before storage.Connection, d Defin
 	c.Bridge, c.Server, c.BridgeID = strings.ToLower(strings.TrimSpace(d.Bridge)), "", 0
 	c.Timeout = cmp.Or(d.Timeout, DefaultTimeout)
 	if c.Timeout < 0 || c.Timeout > MaxTimeout {
-		return c, refuse("timeout", "The time limit of a call is between 1 and %g seconds.", MaxTimeout.Seconds())
+		return c, scheduler.Refuse("timeout", "The time limit of a call is between 1 and %g seconds.", MaxTimeout.Seconds())
 	}
 	if err := (Endpoint{Command: c.Command, URL: c.URL}).Vet(); c.Bridge == "" && err != nil {
 		return c, err
@@ -73,15 +68,15 @@ func (s *Service) define(ctx context.Context, before storage.Connection, d Defin
 func (e Endpoint) Vet() error {
 	switch u, err := url.Parse(e.URL); {
 	case (e.Command == "") == (e.URL == ""):
-		return refuse("", "Give either a command or a URL.")
+		return scheduler.Refuse("", "Give either a command or a URL.")
 	case len(e.Command+e.URL) > maxAddress:
-		return refuse("", "A command or URL can have at most %d characters.", maxAddress)
+		return scheduler.Refuse("", "A command or URL can have at most %d characters.", maxAddress)
 	case e.URL == "":
 		return nil
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return refuse("url", "The URL starts with https:// or http://, such as https://mcp.example.com/mcp.")
+		return scheduler.Refuse("url", "The URL starts with https:// or http://, such as https://mcp.example.com/mcp.")
 	case u.User != nil:
-		return refuse("url", "Put the password in an Authorization header, not in the URL, so that it is kept secret.")
+		return scheduler.Refuse("url", "Put the password in an Authorization header, not in the URL, so that it is kept secret.")
 	}
 	return nil
 }
@@ -98,13 +93,13 @@ func (s *Service) onBridge(ctx context.Context, c storage.Connection, d Definiti
 	c.Server = strings.TrimSpace(d.Server)
 	switch {
 	case c.Command+c.URL != "" || c.Server == "":
-		return c, refuse("bridge", "With a bridge, name one of the servers that it offers, and give no command or URL.")
+		return c, scheduler.Refuse("bridge", "With a bridge, name one of the servers that it offers, and give no command or URL.")
 	case strings.TrimSpace(d.Secrets) != "":
-		return c, refuse("secrets", "A bridge's server gets its secrets from the bridge's own configuration.")
+		return c, scheduler.Refuse("secrets", "A bridge's server gets its secrets from the bridge's own configuration.")
 	}
 	bridge, err := s.Store.Read(ctx).Bridge(c.Bridge)
 	if errors.Is(err, storage.ErrNotFound) {
-		return c, refuse("bridge", "There is no such bridge.")
+		return c, scheduler.Refuse("bridge", "There is no such bridge.")
 	}
 	c.BridgeID = bridge.ID
 	return c, err
@@ -113,7 +108,7 @@ func (s *Service) onBridge(ctx context.Context, c storage.Connection, d Definiti
 // parseSecrets takes lines as they are copied from a shell, a .env file or a curl command. Its errors quote none.
 func parseSecrets(text string) (map[string]string, error) {
 	if len(text) > maxSecrets {
-		return nil, refuse("secrets", "The secrets can have at most %d KB.", maxSecrets>>10)
+		return nil, scheduler.Refuse("secrets", "The secrets can have at most %d KB.", maxSecrets>>10)
 	}
 	secrets := map[string]string{}
 	for i, line := range strings.Split(text, "\n") {
@@ -123,7 +118,7 @@ func parseSecrets(text string) (map[string]string, error) {
 		at := strings.IndexAny(line, "=:")
 		name, value := strings.TrimSpace(line[:max(at, 0)]), unquote(strings.TrimSpace(line[at+1:]))
 		if !secretName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
-			return nil, refuse("secrets", "Line %d of the secrets should read NAME=value, or Header: value.", i+1)
+			return nil, scheduler.Refuse("secrets", "Line %d of the secrets should read NAME=value, or Header: value.", i+1)
 		}
 		secrets[name] = value
 	}

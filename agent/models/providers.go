@@ -37,10 +37,6 @@ type ProviderDraft struct {
 	New                       bool // no provider may have the name yet
 }
 
-func refuse(field, format string, args ...any) error {
-	return &scheduler.Refusal{Field: field, Reason: fmt.Sprintf(format, args...)}
-}
-
 // SaveProvider adds or changes a provider. A stored key never follows a changed URL.
 func (m *Models) SaveProvider(tx *storage.Tx, adminID int64, draft ProviderDraft) error {
 	tidy := func(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
@@ -55,12 +51,12 @@ func (m *Models) SaveProvider(tx *storage.Tx, adminID int64, draft ProviderDraft
 	case err != nil && !errors.Is(err, storage.ErrNotFound):
 		return err
 	case draft.New && stored.URL != "":
-		return refuse("name", "There is a provider of that name already.")
+		return scheduler.Refuse("name", "There is a provider of that name already.")
 	case key != "":
 		provider.Key = m.Secrets.Seal(key)
 	case draft.DropKey:
 	case stored.Key != "" && stored.URL != provider.URL:
-		return refuse("key", "The URL has changed, so enter the key again, or choose to send none.")
+		return scheduler.Refuse("key", "The URL has changed, so enter the key again, or choose to send none.")
 	default:
 		provider.Key = stored.Key
 	}
@@ -74,17 +70,17 @@ func vetProvider(provider storage.Provider, key string) error {
 	address, err := url.Parse(provider.URL)
 	switch {
 	case !providerName.MatchString(provider.Name):
-		return refuse("name", "Use up to 40 letters, digits, dots and dashes, such as local.")
+		return scheduler.Refuse("name", "Use up to 40 letters, digits, dots and dashes, such as local.")
 	case err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" || len(provider.URL) > longestSetting:
-		return refuse("url", "That is not an address such as http://localhost:11434/v1.")
+		return scheduler.Refuse("url", "That is not an address such as http://localhost:11434/v1.")
 	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
-		return refuse("url", "The URL cannot hold a user, a password or a query. A key goes in its own field.")
+		return scheduler.Refuse("url", "The URL cannot hold a user, a password or a query. A key goes in its own field.")
 	case !slices.Contains([]llm.API{"", llm.ChatCompletions, llm.Responses}, llm.API(provider.API)):
-		return refuse("api", "The API is chat or responses.")
+		return scheduler.Refuse("api", "The API is chat or responses.")
 	case !effortName.MatchString(provider.Reasoning):
-		return refuse("reasoning", "The effort is one word, such as none, low or high.")
+		return scheduler.Refuse("reasoning", "The effort is one word, such as none, low or high.")
 	case len(key) > longestSetting || strings.ContainsFunc(key, unicode.IsControl):
-		return refuse("key", "A key is one line of up to %d characters.", longestSetting)
+		return scheduler.Refuse("key", "A key is one line of up to %d characters.", longestSetting)
 	}
 	return nil
 }
@@ -104,18 +100,18 @@ func RemoveProvider(tx *storage.Tx, adminID int64, name string) error {
 func ListModel(tx *storage.Tx, adminID int64, model storage.ListedModel) error {
 	model.Name = strings.TrimSpace(model.Name)
 	if model.Name == "" || len(model.Name) > longestModel || strings.ContainsFunc(model.Name, unicode.IsControl) {
-		return refuse("name", "Give the model's name as its provider writes it, in up to %d characters.", longestModel)
+		return scheduler.Refuse("name", "Give the model's name as its provider writes it, in up to %d characters.", longestModel)
 	}
 	if size := model.ContextSize; size != 0 && (size < leastContext || size > mostContext) {
-		return refuse("context", "A context holds between 2,048 and 100,000,000 tokens.")
+		return scheduler.Refuse("context", "A context holds between 2,048 and 100,000,000 tokens.")
 	}
 	for i, price := range []float64{model.InputPrice, model.CachedPrice, model.OutputPrice} {
 		if valid := price >= 0 && price <= highestPrice; !valid {
-			return refuse([]string{"input", "cached", "output"}[i], "A price is between 0 and 100,000.")
+			return scheduler.Refuse([]string{"input", "cached", "output"}[i], "A price is between 0 and 100,000.")
 		}
 	}
 	if model.CachedPrice > model.InputPrice { // a reservation takes the input's price for the worst case
-		return refuse("cached", "Cached input cannot cost more than other input.")
+		return scheduler.Refuse("cached", "Cached input cannot cost more than other input.")
 	}
 	if model.Provider != "" {
 		if provider, err := tx.Provider(model.Provider); err != nil {
@@ -143,7 +139,7 @@ func UnlistModel(tx *storage.Tx, adminID int64, provider, name string) error {
 func (m *Models) ReleaseHold(tx *storage.Tx, adminID, requestID int64) error {
 	hold, err := tx.Hold(m.Today(), requestID)
 	if errors.Is(err, storage.ErrNotFound) {
-		return refuse("", "That hold has been released, or has lapsed.")
+		return scheduler.Refuse("", "That hold has been released, or has lapsed.")
 	} else if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"errand/bot/chat"
+	"errand/storage/queue"
 )
 
 const (
@@ -35,7 +36,7 @@ func (l Limit) limiter() *rate.Limiter {
 // Pacer applies a limit to each chat and one to all of them together.
 // It is safe for concurrent use, and runs nothing while no message waits.
 type Pacer struct {
-	overall queue
+	overall line
 	limitOf func(chatID string) Limit
 	shared  shared
 
@@ -52,7 +53,7 @@ type allowance struct {
 // New makes a pacer. perChat gives a chat's limit, which may depend on the kind of chat.
 func New(overall Limit, perChat func(chatID string) Limit) *Pacer {
 	return &Pacer{
-		overall: queue{limit: overall, limiter: overall.limiter()},
+		overall: line{limit: overall, limiter: overall.limiter()},
 		limitOf: perChat,
 		chats:   map[string]*allowance{},
 		sweepAt: fewChats,
@@ -74,7 +75,7 @@ func (p *Pacer) Wait(ctx context.Context, chatID string, urgency chat.Urgency) e
 			}
 			delay, reserved = p.reserve(ctx, chatID), true
 		}
-		if !Sleep(ctx, delay) {
+		if !queue.Sleep(ctx, delay) {
 			return interrupted()
 		}
 	}
@@ -96,17 +97,6 @@ func (p *Pacer) holdHere(chatID string, d time.Duration) {
 	if a, until := p.allowance(chatID), time.Now().Add(d); until.After(a.heldUntil) {
 		a.heldUntil = until
 	}
-}
-
-// Sleep waits for d, and reports false if ctx ended first.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }
 
 func (p *Pacer) heldFor(chatID string) time.Duration {

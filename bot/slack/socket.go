@@ -12,7 +12,7 @@ import (
 	"github.com/slack-go/slack/socketmode"
 
 	"errand/bot/chat"
-	"errand/bot/pace"
+	"errand/storage/queue"
 )
 
 // restartPause follows the outages on which the library gives up, such as a 404.
@@ -59,7 +59,7 @@ func (s *socket) stayConnected(ctx context.Context) {
 		if err := s.client.RunContext(ctx); ctx.Err() == nil {
 			s.connectionFailed(err)
 		}
-		if !pace.Sleep(ctx, restartPause) {
+		if !queue.Sleep(ctx, restartPause) {
 			return
 		}
 	}

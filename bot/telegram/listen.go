@@ -17,7 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"errand/bot/chat"
-	"errand/bot/pace"
+	"errand/storage/queue"
 )
 
 const (
@@ -64,7 +64,7 @@ func lasting(err error) bool { return errors.Is(err, ErrBadToken) || errors.Is(e
 
 // followSelf notices changes made in BotFather, such as Threaded Mode, of which no update tells.
 func (a *Adapter) followSelf(ctx context.Context) {
-	for pace.Sleep(ctx, a.selfAge) {
+	for queue.Sleep(ctx, a.selfAge) {
 		_ = a.identify(ctx) // the poller reports an outage
 	}
 }
@@ -91,7 +91,7 @@ func (a *Adapter) persist(ctx context.Context, task string, step func() error) e
 			logged = err.Error()
 			a.log.Warn("Telegram failed; retrying", "task", task, "error", err)
 		}
-		if !pace.Sleep(ctx, max(pause, sorted(err).RetryAfter)) {
+		if !queue.Sleep(ctx, max(pause, sorted(err).RetryAfter)) {
 			return ctx.Err()
 		}
 	}

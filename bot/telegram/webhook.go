@@ -15,7 +15,7 @@ import (
 	"github.com/go-telegram/bot"
 
 	"errand/bot/chat"
-	"errand/bot/pace"
+	"errand/storage/queue"
 )
 
 // WebhookPattern is where Handler is served.
@@ -77,7 +77,7 @@ func (a *Adapter) keepWebhook(ctx context.Context) error {
 			return err
 		}
 		for stands := true; stands; {
-			if !pace.Sleep(ctx, a.selfAge) {
+			if !queue.Sleep(ctx, a.selfAge) {
 				return ctx.Err()
 			}
 			info, err := a.api.GetWebhookInfo(ctx)

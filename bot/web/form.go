@@ -18,9 +18,8 @@ type Form struct {
 // FieldKind says how a field is drawn. Any other type of HTML input, such as "number", works too.
 type FieldKind string
 
-// The kinds of field.
+// The kinds of field. The empty kind is one line of text.
 const (
-	LineField   FieldKind = ""
 	TextField   FieldKind = "textarea"
 	SecretField FieldKind = "password" // its value is never drawn
 	SwitchField FieldKind = "checkbox" // "true" or ""

@@ -97,7 +97,3 @@ func find(tx *storage.Tx, personID int64, path string) (storage.File, error) {
 	}
 	return file, err
 }
-
-func refuse(format string, args ...any) error {
-	return &scheduler.Refusal{Field: "path", Reason: fmt.Sprintf(format, args...)}
-}

@@ -28,7 +28,7 @@ func CleanPath(typed string) (string, error) {
 	}
 	cleaned, err := CleanFolder(typed)
 	if err == nil && (cleaned == "" || strings.HasSuffix(typed, "/")) {
-		return "", refuse("The path needs a file name, as in reports/sales.csv.")
+		return "", scheduler.Refuse("path", "The path needs a file name, as in reports/sales.csv.")
 	}
 	return cleaned, err
 }
@@ -37,10 +37,10 @@ func CleanPath(typed string) (string, error) {
 func CleanFolder(typed string) (string, error) {
 	typed = withSlashes(typed)
 	if !utf8.ValidString(typed) || strings.ContainsFunc(typed, isHidden) {
-		return "", refuse("A path cannot hold line breaks or other control characters.")
+		return "", scheduler.Refuse("path", "A path cannot hold line breaks or other control characters.")
 	}
 	if utf8.RuneCountInString(typed) > longestPath {
-		return "", refuse("A path can be at most %d characters long.", longestPath)
+		return "", scheduler.Refuse("path", "A path can be at most %d characters long.", longestPath)
 	}
 	parts := strings.Split(norm.NFC.String(typed), "/")
 	for i := range parts {
@@ -83,5 +83,5 @@ func isHidden(r rune) bool {
 }
 
 func outside(typed string) error {
-	return refuse("%q is outside your files. Give a path within them, such as reports/sales.csv.", scheduler.Shorten(typed, 80))
+	return scheduler.Refuse("path", "%q is outside your files. Give a path within them, such as reports/sales.csv.", scheduler.Shorten(typed, 80))
 }

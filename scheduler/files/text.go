@@ -45,7 +45,7 @@ func (s *Service) Query(ctx context.Context, personID int64, path, hints string,
 	}
 	text, isText := decode(file, data, format.Encoding)
 	if !isText {
-		return "", refuse("This file is not CSV text. If it is a spreadsheet's own file, such as .xlsx, ask for it to be saved as CSV UTF-8 and sent again.")
+		return "", scheduler.Refuse("path", "This file is not CSV text. If it is a spreadsheet's own file, such as .xlsx, ask for it to be saved as CSV UTF-8 and sent again.")
 	}
 	read, err := table.Read(text, format)
 	if err == nil {
@@ -69,7 +69,7 @@ func (s *Service) Write(ctx context.Context, personID int64, typed, text string,
 	extension := strings.ToLower(path.Ext(strings.TrimRight(cleaned, " ."))) // Windows drops these from a name
 	// A spreadsheet would open these whatever they hold, formulas included.
 	if strings.HasPrefix(extension, ".xl") || slices.Contains([]string{".ods", ".fods", ".slk", ".dif", ".iqy", ".prn"}, extension) {
-		return storage.File{}, refuse("Only text can be written. Give a table a name that ends in .csv.")
+		return storage.File{}, scheduler.Refuse("path", "Only text can be written. Give a table a name that ends in .csv.")
 	}
 	return s.write(ctx, personID, cleaned, options, func(tx *storage.Tx, old storage.File) (_ []byte, err error) {
 		var before string
@@ -102,7 +102,7 @@ func textToExtend(tx *storage.Tx, file storage.File) (string, error) {
 	}
 	text, isText := Text(file, data)
 	if !isText || strings.Contains(text, "\uFFFD") && !utf8.Valid(data) {
-		return "", refuse("That file is not UTF-8 text, so adding to it would damage it. Write a new file.")
+		return "", scheduler.Refuse("path", "That file is not UTF-8 text, so adding to it would damage it. Write a new file.")
 	}
 	return text, nil
 }

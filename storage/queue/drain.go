@@ -101,7 +101,7 @@ func (q *Queue) Proceed(ctx context.Context) error {
 // Outside a lane, where someone waits for an answer, it reports false at once.
 func Linger(ctx context.Context, pause time.Duration) bool {
 	held, inLane := ctx.Value(leaseKey{}).(*lease)
-	return inLane && sleep(ctx, pause) && held.node.ctx.Err() == nil
+	return inLane && Sleep(ctx, pause) && held.node.ctx.Err() == nil
 }
 
 func (q *Queue) handle(ctx context.Context, work Work) (again time.Time, err error) {

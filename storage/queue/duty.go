@@ -18,7 +18,7 @@ func (q *Queue) Alone(ctx context.Context, name string, duty func(context.Contex
 				return err
 			}
 		}
-		if !sleep(ctx, upkeepInterval) {
+		if !Sleep(ctx, upkeepInterval) {
 			return nil
 		}
 	}

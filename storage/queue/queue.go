@@ -160,7 +160,7 @@ func Insist(ctx context.Context, log *slog.Logger, try func() error) error {
 			return err
 		}
 		trouble.note(ctx, err)
-		if !sleep(ctx, pause) {
+		if !Sleep(ctx, pause) {
 			return err
 		}
 	}
@@ -181,14 +181,15 @@ func (l *troubleLog) note(ctx context.Context, err error) {
 	}
 }
 
-// sleep reports whether the pause ended before ctx did.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
+// Sleep waits for d, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
 	}
+	return ctx.Err() == nil
 }
 
 func newID() string { return rand.Text()[:16] }

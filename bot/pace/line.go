@@ -12,8 +12,8 @@ import (
 	"errand/bot/chat"
 )
 
-// queue hands a limiter's tokens to the most urgent waiter, and among equals to the earliest.
-type queue struct {
+// line hands a limiter's tokens to the most urgent waiter, and among equals to the earliest.
+type line struct {
 	limit   Limit
 	limiter *rate.Limiter
 	shared  shared
@@ -29,7 +29,7 @@ type waiter struct {
 }
 
 // wait reports false if ctx ended before the caller's turn.
-func (q *queue) wait(ctx context.Context, urgency chat.Urgency) bool {
+func (q *line) wait(ctx context.Context, urgency chat.Urgency) bool {
 	w := q.join(urgency)
 	if w == nil {
 		return true
@@ -46,7 +46,7 @@ func (q *queue) wait(ctx context.Context, urgency chat.Urgency) bool {
 }
 
 // join returns nil if there is no need to wait.
-func (q *queue) join(urgency chat.Urgency) *waiter {
+func (q *line) join(urgency chat.Urgency) *waiter {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if !q.armed && !q.shared.active() && q.limiter.Allow() {
@@ -63,7 +63,7 @@ func (q *queue) join(urgency chat.Urgency) *waiter {
 
 // arm reserves the next token. Who gets it is decided only when it is due, and a node has one
 // reservation at a time, so an answer never waits behind another node's backlog of reports.
-func (q *queue) arm() {
+func (q *line) arm() {
 	q.armed = true
 	here := q.limiter.Reserve()
 	go func() {
@@ -72,7 +72,7 @@ func (q *queue) arm() {
 	}()
 }
 
-func (q *queue) admit() {
+func (q *line) admit() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.armed = false
