@@ -84,9 +84,9 @@ func oneLiner(n scheduler.Notice) (string, []chat.Button) {
 		return "I have paused " + name + ", and will pause any other job of yours that keeps failing this way. " + cause + " They resume by themselves when it is mended.", nil
 	case scheduler.OutageEnded:
 		if n.Count > 0 {
-			return "The model answers again. I have resumed " + scheduler.Plural(n.Count, "job") + ".", nil
+			return "The model answers again. I have resumed " + scheduler.Plural(n.Count, "job") + ". " + n.Reason, nil
 		}
-		return "The model answers again, and your jobs are running.", nil
+		return "The model answers again. " + cmp.Or(n.Reason, "Your jobs are running."), nil
 	case scheduler.NotDelivered:
 		text := "A report of " + name + " could not be delivered. " + cause + " It waits in your inbox."
 		if job.State == storage.Paused {

@@ -107,6 +107,7 @@ func join(tx *storage.Tx, person *storage.Person, account string) error {
 	}
 	person.Name, person.Timezone = cmp.Or(person.Name, other.Name), cmp.Or(person.Timezone, other.Timezone)
 	person.ProfileZone, person.Outage = cmp.Or(person.ProfileZone, other.ProfileZone), max(person.Outage, other.Outage)
+	person.OutageCauses, person.OutageToldAt = person.OutageCauses+other.OutageCauses, cmp.Or(person.OutageToldAt, other.OutageToldAt)
 	return errors.Join(tx.SavePerson(person), tx.MergePeople(other.ID, person.ID))
 }
 

@@ -70,10 +70,13 @@ func (s *Service) revise(tx *storage.Tx, author storage.Person, job *storage.Job
 	}
 	retimed := old.Schedule != spec.Schedule || old.Timezone != spec.Timezone || old.Hours != spec.Hours || old.Until != spec.Until || old.Times != spec.Times
 	switch {
-	case retimed && job.State == storage.Ended && !job.Once:
-		job.Fired = 0
+	case retimed && job.State == storage.Ended:
+		job.Errors, job.Refusals, job.Warned = 0, 0, false
+		if !job.Once && job.Fired >= spec.Times { // its count is used up, so it starts over
+			job.Fired = 0
+		}
 		return s.activate(tx, job)
-	case retimed && (job.State == storage.Active || job.State == storage.Ended):
+	case retimed && job.State == storage.Active:
 		return s.activate(tx, job)
 	case retimed || old.Kind() != spec.Kind() || old.RepeatEvery != spec.RepeatEvery:
 		return s.checkLimits(tx, *job)

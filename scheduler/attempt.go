@@ -122,6 +122,9 @@ func (s *Service) attempt(ctx context.Context, w work) (end outcome, err error) 
 	case errors.Is(err, queue.ErrLost):
 		return end, err
 	case parks:
+	case runCtx.Err() != nil && known && failure.Shared:
+		last := *failure
+		last.Temporary, failure = false, &last // the run's time is used up
 	case runCtx.Err() != nil || errors.Is(err, context.Canceled): // if it was cancelled, settling finds the run closed
 		failure = &Failure{Reason: "It did not finish within the time limit of " + duration(limit) + "."}
 	case !known:

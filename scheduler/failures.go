@@ -1,9 +1,6 @@
 package scheduler
 
 import (
-	"errors"
-	"time"
-
 	"errand/storage"
 )
 
@@ -28,49 +25,16 @@ func countFailure(tx *storage.Tx, job *storage.Job, run storage.Run, failure *Fa
 	switch {
 	case failure.Shared && run.Final && job.Once && job.State == storage.Ended && *streak < limit:
 		// A wake-up has no next time, so it waits for the outage to end.
-		return joinOutage(tx, job, notice, true, false)
-	case !ownFault && !job.Once && run.Cause != storage.ByHand:
-		return joinOutage(tx, job, notice, pauses, pauses)
+		return joinOutage(tx, job, run, failure, notice, true)
+	case !ownFault && !job.Once && (run.Cause != storage.ByHand || pauses):
+		return joinOutage(tx, job, run, failure, notice, pauses)
 	case pauses:
 		halt(job, storage.Paused, failure.Reason)
 		notice.Kind = JobGivenUp
-	case job.Warned && run.Cause != storage.ByHand:
+	case job.Warned && !job.Once && run.Cause != storage.ByHand:
 		return nil
 	default:
 		job.Warned, notice.Kind = true, JobFailing
-	}
-	return alertOwner(tx, *job, notice)
-}
-
-// joinOutage tells a person once for all their jobs that they fail, and once that they are paused.
-func joinOutage(tx *storage.Tx, job *storage.Job, notice Notice, hold, tellOfPause bool) error {
-	owner, err := tx.LockPerson(job.OwnerID)
-	if err != nil {
-		return err
-	}
-	// What they were told was of an earlier outage, if nothing of theirs has been failing since.
-	if owner.Outage != storage.NoOutage && notice.Count == 1 {
-		if failing, err := tx.HasFailingJobs(owner.ID, job.ID); err != nil {
-			return err
-		} else if !failing {
-			owner.Outage = storage.NoOutage
-		}
-	}
-	if hold {
-		halt(job, storage.Paused, notice.Reason)
-		job.Held = true
-		tx.WakeAt(probeLane, "provider", tx.Now.Add(probeInterval))
-	}
-	switch {
-	case tellOfPause && owner.Outage < storage.ToldOfPause:
-		owner.Outage, notice.Kind = storage.ToldOfPause, OutagePaused
-	case owner.Outage == storage.NoOutage:
-		owner.Outage, notice.Kind = storage.ToldOfOutage, OutageBegan
-	default:
-		return nil
-	}
-	if err := tx.SavePerson(&owner); err != nil {
-		return err
 	}
 	return alertOwner(tx, *job, notice)
 }
@@ -97,47 +61,14 @@ func countSuccess(tx *storage.Tx, job *storage.Job, modelAnswered bool) error {
 			return err
 		}
 	}
+	// Nor does it speak for held jobs on other models, which are left to the probe.
+	sameModel := func(held storage.Job) bool {
+		return held.Spec.Model == job.Spec.Model && held.Spec.Assistant == job.Spec.Assistant
+	}
 	if job.Held {
-		if err := release(job, tx.Now); err != nil {
+		if err := release(tx, job); err != nil {
 			return err
 		}
 	}
-	return endOutage(tx, owner.ID, platformOf(job.Home), job.ID)
-}
-
-// endOutage resumes a person's held jobs, less one that the caller has in hand, and tells them once.
-func endOutage(tx *storage.Tx, personID int64, platform, except string) error {
-	person, err := tx.LockPerson(personID)
-	if err != nil || person.Outage == storage.NoOutage {
-		return err
-	}
-	jobs, err := tx.LockHeldJobs(personID, except)
-	if err != nil {
-		return err
-	}
-	for _, job := range jobs {
-		if err := errors.Join(release(&job, tx.Now), tx.SaveProgress(&job)); err != nil {
-			return err
-		}
-		platform = platformOf(job.Home)
-	}
-	person.Outage = storage.NoOutage
-	if err := tx.SavePerson(&person); err != nil {
-		return err
-	}
-	return tellPerson(tx, personID, platform, Notice{Kind: OutageEnded, Count: len(jobs)})
-}
-
-// release resumes a held job. It keeps its count of errors, and a wake-up of refusals too, so that one
-// which only ever fails does stop.
-func release(job *storage.Job, now time.Time) error {
-	if !job.Once {
-		job.Refusals = 0
-	}
-	err := start(job, now)
-	if errors.Is(err, errNoTimesLeft) {
-		halt(job, storage.Ended, "It reached its end while it was paused.")
-		return nil
-	}
-	return err
+	return resumeHeld(tx, owner.ID, platformOf(job.Home), job.ID, sameModel)
 }

@@ -32,25 +32,23 @@ func (s *Service) probeProvider(ctx context.Context, _ queue.Work) (time.Time, e
 		return time.Time{}, err
 	}
 	mayAsk := s.probe.settings != s.Settings.Get() || !tx.Now.Before(s.probe.next)
-	answers, ready, refused := map[string]bool{}, map[int64]bool{}, false
+	answers, spent, ready, refused := map[string]bool{}, map[int64]bool{}, map[string]bool{}, false
 	for _, job := range held {
-		if stillReady, seen := ready[job.OwnerID]; seen && !stillReady {
-			continue
-		}
-		spent, err := s.Runner.BudgetSpent(ctx, job.OwnerID)
-		if err != nil {
-			return time.Time{}, err
+		if _, seen := spent[job.OwnerID]; !seen {
+			if spent[job.OwnerID], err = s.Runner.BudgetSpent(ctx, job.OwnerID); err != nil {
+				return time.Time{}, err
+			}
 		}
 		assistant, err := tx.Assistant(cmp.Or(job.Spec.Assistant, DefaultAssistant))
 		if err != nil {
 			return time.Time{}, err
 		}
 		model := cmp.Or(job.Spec.Model, assistant.Model)
-		if _, asked := answers[model]; mayAsk && !spent && !asked {
+		if _, asked := answers[model]; mayAsk && !spent[job.OwnerID] && !asked {
 			answers[model] = s.Runner.Probe(ctx, model) == nil
 			refused = refused || !answers[model]
 		}
-		ready[job.OwnerID] = !spent && answers[model]
+		ready[job.ID] = !spent[job.OwnerID] && answers[model]
 	}
 	if refused {
 		pause := min(2*max(s.probe.pause, probeInterval), longestProbe)
@@ -58,17 +56,22 @@ func (s *Service) probeProvider(ctx context.Context, _ queue.Work) (time.Time, e
 	} else if mayAsk {
 		s.probe = probeState{}
 	}
-	return s.resumeHeld(ctx, ready)
+	return s.resumeReady(ctx, held, func(job storage.Job) bool { return ready[job.ID] })
 }
 
-// resumeHeld ends the outage of those who are ready, and says when to look again for the others.
-func (s *Service) resumeHeld(ctx context.Context, ready map[int64]bool) (again time.Time, err error) {
+// resumeReady resumes the held jobs that are ready, and says when to look again for the others.
+func (s *Service) resumeReady(ctx context.Context, held []storage.Job, ready func(storage.Job) bool) (again time.Time, err error) {
 	defer s.poke()
-	for personID, isReady := range ready {
-		if !isReady {
+	served := map[int64]bool{}
+	for _, job := range held {
+		switch {
+		case !ready(job):
 			again = s.Store.Now().Add(probeInterval)
-		} else if err := s.Store.Write(ctx, func(tx *storage.Tx) error { return endOutage(tx, personID, "", "") }); err != nil {
-			return again, err
+		case !served[job.OwnerID]:
+			served[job.OwnerID] = true
+			if err := s.Store.Write(ctx, func(tx *storage.Tx) error { return resumeHeld(tx, job.OwnerID, "", "", ready) }); err != nil {
+				return again, err
+			}
 		}
 	}
 	return again, nil

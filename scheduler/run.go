@@ -82,6 +82,11 @@ func (s *Service) CancelRun(ctx context.Context, caller Caller, runID int64) (No
 		if err := closeActions(tx, job.ID); err != nil {
 			return Notice{}, err
 		}
+		if endsWith(job, run) {
+			if err := endJob(tx, &job, job.Reason); err != nil {
+				return Notice{}, err
+			}
+		}
 		tx.Wake(runLane(run.Kind), job.ID) // the runs behind it need not wait for its retry
 		return receiptFor(tx, caller, job, RunCancelled)
 	})

@@ -114,6 +114,8 @@ type Failure struct {
 	Refusal bool
 	// Shared means that the cause is not the job's own, so its owner's other jobs meet it too.
 	Shared bool
+	// Cause tells one shared cause from another. If it is empty, Remedy does.
+	Cause string
 	// Temporary means that another attempt in a few seconds, or after RetryAfter, may succeed.
 	Temporary  bool
 	RetryAfter time.Duration

@@ -59,7 +59,7 @@ func (s *Service) settle(tx *storage.Tx, ran storage.Spec, run storage.Run, end 
 		return err
 	case end.Finished && job.State.Listed() && ran.StopWhen == job.Spec.StopWhen:
 		err = errors.Join(cancelRuns(tx, job.ID, "The job has ended."), endJob(tx, &job, "Its condition is met: "+job.Spec.StopWhen))
-	case run.Final && !job.Once && job.State == storage.Ended:
+	case endsWith(job, run):
 		err = endJob(tx, &job, job.Reason)
 	}
 	if err != nil {
@@ -72,6 +72,11 @@ func (s *Service) settle(tx *storage.Tx, ran storage.Spec, run storage.Run, end 
 		return nil
 	}
 	return s.announceRun(tx, job, run)
+}
+
+// endsWith reports whether a job's end is to be announced when this run is over.
+func endsWith(job storage.Job, run storage.Run) bool {
+	return run.Final && !job.Once && job.State == storage.Ended
 }
 
 // account adds what an attempt cost and saw to its run.

@@ -42,10 +42,13 @@ type Person struct {
 	Role        Role
 	Timezone    string // the one they chose
 	ProfileZone string // the one in their platform's profile
-	Outage      Outage
-	Vouched     bool // a member on their platform's word, not an admin's
-	Knocked     bool // a stranger who has had their one answer
+	Vouched     bool   // a member on their platform's word, not an admin's
+	Knocked     bool   // a stranger who has had their one answer
 	CreatedAt   time.Time
+
+	Outage       Outage
+	OutageCauses string // digests of those that they were told of since the last recovery
+	OutageToldAt *time.Time
 }
 
 // Zone is the name of the person's time zone, if they have one.

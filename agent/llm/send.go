@@ -37,6 +37,15 @@ type call struct {
 	throttle *throttle // nil if it never queues
 	meter    Meter
 	ask      func(context.Context, *openai.Client, *exchange) (Response, error)
+	delayed  bool // it had to queue, or to be tried again
+}
+
+// interrupted is the error of a call whose context has ended. Time that ran out on a delayed call is the provider's fault.
+func (c *call) interrupted(ctx context.Context) error {
+	if c.delayed && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return &Error{Kind: Unavailable, Reason: "the time limit passed while waiting for it"}
+	}
+	return ctx.Err()
 }
 
 // send makes a call, and tries again after a fault that may pass.
@@ -45,30 +54,31 @@ func (p *Provider) send(ctx context.Context, c call) (Response, error) {
 		c.meter = unmetered{}
 	}
 	for retries := 0; ; retries++ {
-		response, err := p.attempt(ctx, c)
+		response, err := p.attempt(ctx, &c)
 		if err == nil {
 			return response, nil
 		}
 		if ctx.Err() != nil {
-			return Response{}, ctx.Err()
+			return Response{}, c.interrupted(ctx)
 		}
 		failure, ok := errors.AsType[*Error](err)
 		if !ok || failure.Kind != Unavailable || retries == maxRetries || failure.RetryAfter > maxRetryAfter {
 			return Response{}, err
 		}
+		c.delayed = true
 		wait := cmp.Or(failure.RetryAfter, firstBackoff<<retries)
 		select {
 		case <-time.After(wait + rand.N(min(wait, time.Second))):
 		case <-ctx.Done():
-			return Response{}, ctx.Err()
+			return Response{}, c.interrupted(ctx)
 		}
 	}
 }
 
-func (p *Provider) attempt(ctx context.Context, c call) (response Response, err error) {
+func (p *Provider) attempt(ctx context.Context, c *call) (response Response, err error) {
 	if c.throttle != nil {
-		release, cancelled := c.throttle.acquire(ctx)
-		if cancelled != nil {
+		release, queued, cancelled := c.throttle.acquire(ctx)
+		if c.delayed = c.delayed || queued; cancelled != nil {
 			return Response{}, cancelled
 		}
 		defer func() { release(err) }()

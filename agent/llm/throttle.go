@@ -25,20 +25,21 @@ func newThrottle(ceiling int) *throttle {
 	return &throttle{ceiling: ceiling, limit: float64(ceiling)}
 }
 
-// acquire waits for a slot. The caller gives it back by calling release with the request's outcome.
-func (t *throttle) acquire(ctx context.Context) (release func(error), err error) {
+// acquire waits for a slot, and says if none was free. The caller gives it back by calling release with the request's outcome.
+func (t *throttle) acquire(ctx context.Context) (release func(error), queued bool, err error) {
 	admitted := make(chan int, 1)
 	t.mu.Lock()
 	t.waiting = append(t.waiting, admitted)
 	t.admit()
+	queued = len(admitted) == 0
 	t.mu.Unlock()
 
 	select {
 	case halvings := <-admitted:
-		return func(outcome error) { t.release(halvings, outcome) }, nil
+		return func(outcome error) { t.release(halvings, outcome) }, queued, nil
 	case <-ctx.Done():
 		t.withdraw(admitted)
-		return nil, ctx.Err()
+		return nil, queued, ctx.Err()
 	}
 }
 

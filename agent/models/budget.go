@@ -52,7 +52,7 @@ func (b Budget) refusal(need storage.Amount) *scheduler.Failure {
 	if b.atBest().fits(storage.Amount{Tokens: need.Tokens}) && b.Limit.Cost > 0 {
 		limit = FormatMoney(b.Limit.Cost) + " in money"
 	}
-	failure := &scheduler.Failure{Refusal: true, Shared: b.daily(), Remedy: "Ask for less at once, or have an admin raise the budget."}
+	failure := &scheduler.Failure{Refusal: true, Shared: b.daily(), Cause: "budget", Remedy: "Ask for less at once, or have an admin raise the budget."}
 	whose := [...]string{OfRun: "The run's budget", OfTurn: "This message's budget", OfPerson: "Your daily budget", OfInstance: "This instance's daily budget"}
 	failure.Reason = fmt.Sprintf("%s of %s is used up.", whose[b.Scope], limit)
 	switch {
