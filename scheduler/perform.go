@@ -108,7 +108,7 @@ func (w *work) ask(ctx context.Context, end *outcome) error {
 	allKnown := len(end.Keys) > 0 && len(ledger(memory.Ledger).known(end.Keys)) == len(end.Keys)
 	if assignment.MayStayQuiet() && !w.Seen.Changed && end.Reports() && (allKnown || text != "" && text == memory.LastText) {
 		if len(end.FailedSources) > 0 {
-			return PartialFailure(end.FailedSources)
+			return end.PartialFailure()
 		}
 		end.Report, end.Files, end.quietReason = "", nil, "It found only what it had reported before."
 	}

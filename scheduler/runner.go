@@ -89,13 +89,14 @@ type Result struct {
 	Note     string
 	Finished bool // the job's stopWhen holds
 	// FailedSources says, for each source that could not be read, which and why.
-	FailedSources []string
-	Cuts          int  // sources that were cut to fit the model's context
-	UnreadData    bool // what was cut includes the trigger's data, which will not come again
-	Private       bool // it read a file or a connection
-	Verdict       storage.Verdict
-	VerdictReason string
-	Usage         Usage
+	FailedSources   []string
+	FailuresMayPass bool // all those causes are passing ones
+	Cuts            int  // sources that were cut to fit the model's context
+	UnreadData      bool // what was cut includes the trigger's data, which will not come again
+	Private         bool // it read a file or a connection
+	Verdict         storage.Verdict
+	VerdictReason   string
+	Usage           Usage
 }
 
 // Reports is false if nothing is new.
@@ -126,6 +127,6 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Reason }
 
 // PartialFailure is the end of a run that found nothing new but could not read all its sources.
-func PartialFailure(failedSources []string) *Failure {
-	return &Failure{Reason: "It found nothing new, but could not read " + strings.Join(failedSources, "; ")}
+func (r Result) PartialFailure() *Failure {
+	return &Failure{Reason: "It found nothing new, but could not read " + strings.Join(r.FailedSources, "; "), Temporary: r.FailuresMayPass, Concluded: true}
 }

@@ -146,8 +146,8 @@ func judge(result *scheduler.Result, assignment scheduler.Assignment, outcome ag
 	default:
 		result.Report = closing
 	}
-	if result.FailedSources = failed; !result.Reports() && len(failed) > 0 {
-		return scheduler.PartialFailure(failed)
+	if result.FailedSources, result.FailuresMayPass = failed, temporary; !result.Reports() && len(failed) > 0 {
+		return result.PartialFailure()
 	}
 	return nil
 }

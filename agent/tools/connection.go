@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"errand/agent"
 	"errand/agent/connections"
@@ -80,9 +83,11 @@ func (w *Work) write(ctx context.Context, connection storage.Connection, tool st
 // call makes one call, notes how it went, and keeps the files that came back.
 func (w *Work) call(ctx context.Context, connection storage.Connection, tool storage.ConnectionTool, arguments json.RawMessage) scheduler.WriteResult {
 	address := scheduler.ToolAddress(connection, tool)
+	// A call that got no answer is made good only by the same call; the tool's own error, by any that works.
+	thisCall := fmt.Sprintf("%s %x", address, sha256.Sum256([]byte(gjson.GetBytes(arguments, `@pretty:{"sortKeys":true}`).Raw)))
 	result, err := w.Connections.Call(ctx, connection, tool.Name, arguments)
 	if err != nil {
-		w.note(Source{ID: address, Failure: address + ": " + err.Error(), Temporary: tool.Read})
+		w.note(Source{ID: thisCall, Failure: address + ": " + err.Error(), Temporary: tool.Read})
 		if fault, ok := errors.AsType[*connections.Error](err); ok && !fault.Sent {
 			return scheduler.WriteResult{State: storage.NotSent, Text: "The call was not made: " + err.Error()}
 		}
@@ -93,6 +98,7 @@ func (w *Work) call(ctx context.Context, connection storage.Connection, tool sto
 		return scheduler.WriteResult{State: storage.Done, Text: AsData("the tool's error", result.Text)}
 	}
 	w.note(Source{ID: address})
+	w.note(Source{ID: thisCall})
 	text := AsData("the tool's result", result.Text)
 	for i, received := range result.Files {
 		// Each run's files take the place of the last one's. Reports keep their own copies.

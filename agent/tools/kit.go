@@ -35,8 +35,10 @@ func (k *Kit) WebTools(withSelector bool) []agent.Tool {
 	}
 	if address := k.Settings.Get().SearchURL; address != "" {
 		search := Search{URL: address,
-			OnResults: func(text string) { k.note(Source{ID: WebSearch}); k.Know(text) },
-			OnFailure: func(reason string) { k.note(Source{ID: WebSearch, Failure: "the web search: " + reason}) }}
+			OnResults: func(query, text string) { k.note(Source{ID: WebSearch + " " + query}); k.Know(text) },
+			OnFailure: func(query, reason string) {
+				k.note(Source{ID: WebSearch + " " + query, Failure: "the web search: " + reason})
+			}}
 		tools = append(tools, search.Tool())
 	}
 	return tools

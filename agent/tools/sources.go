@@ -2,7 +2,6 @@ package tools
 
 import (
 	"slices"
-	"strings"
 )
 
 // Sources is what a turn or run has read from outside, or failed to. A run keeps it across a pause.
@@ -14,7 +13,7 @@ type Sources struct {
 	known []string // the person's own words, and the pages fetched
 }
 
-// Source is one page, file or tool.
+// Source is one page, search, tool or call of a tool, or the files.
 type Source struct {
 	ID        string `json:"id"`
 	Failure   string `json:"failure,omitempty"` // which and why, for people; empty if it was read
@@ -37,8 +36,7 @@ func (s *Sources) Know(text string) { s.known = append(s.known, text) }
 
 // mayFetch keeps private data from leaving in an address that the model made up.
 func (s *Sources) mayFetch(address string) bool {
-	rest := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://"), "/")
-	return !s.Private || rest != "" && slices.ContainsFunc(s.known, func(text string) bool { return strings.Contains(text, rest) })
+	return !s.Private || slices.ContainsFunc(s.known, func(text string) bool { return namesAddress(text, address) })
 }
 
 // ReadSomething reports whether any source could be read.
@@ -50,8 +48,11 @@ func (s *Sources) ReadSomething() bool {
 func (s *Sources) Failures() (failures []string, temporary bool) {
 	temporary = true
 	for _, source := range s.Tried {
-		if source.Failure != "" {
-			failures, temporary = append(failures, source.Failure), temporary && source.Temporary
+		if source.Failure == "" {
+			continue
+		}
+		if temporary = temporary && source.Temporary; !slices.Contains(failures, source.Failure) {
+			failures = append(failures, source.Failure)
 		}
 	}
 	return failures, temporary

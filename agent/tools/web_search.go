@@ -30,9 +30,9 @@ const (
 type Search struct {
 	URL string
 	// OnResults, if set, gets the text of each search that worked, even one that found nothing.
-	OnResults func(text string)
+	OnResults func(query, text string)
 	// OnFailure, if set, is told why a search did not work.
-	OnFailure func(reason string)
+	OnFailure func(query, reason string)
 }
 
 type searchArguments struct {
@@ -69,13 +69,13 @@ func (s *Search) search(ctx context.Context, args searchArguments) (agent.Result
 		return agent.Result{}, ctx.Err()
 	} else if err != nil {
 		if s.OnFailure != nil {
-			s.OnFailure(err.Error())
+			s.OnFailure(args.Query, err.Error())
 		}
 		return agent.Result{Text: couldNotRead + err.Error()}, nil
 	}
 	text := answer.text()
 	if s.OnResults != nil {
-		s.OnResults(text)
+		s.OnResults(args.Query, text)
 	}
 	return agent.Result{Text: AsData("search results", text)}, nil
 }

@@ -20,7 +20,7 @@ func TestSearchResultsAreBoundedData(t *testing.T) {
 	defer server.Close()
 	for _, address := range []string{"/searx", "/searx/", "/searx/search?q=%s"} {
 		var seen string
-		search := Search{URL: server.URL + address, OnResults: func(text string) { seen = text }}
+		search := Search{URL: server.URL + address, OnResults: func(_, text string) { seen = text }}
 		got, err := search.search(t.Context(), searchArguments{Query: "!!g a&format=html", Within: "Week"})
 		require.NoError(t, err)
 		assert.Equal(t, AsData("search results", seen), got.Text)
@@ -52,7 +52,7 @@ func TestSearchFailuresNameTheirCause(t *testing.T) {
 			fmt.Fprint(w, c.body)
 		}))
 		var reason string
-		search := Search{URL: strings.Replace(server.URL, "//", "//user:hush@", 1), OnFailure: func(text string) { reason = text }}
+		search := Search{URL: strings.Replace(server.URL, "//", "//user:hush@", 1), OnFailure: func(_, text string) { reason = text }}
 		got, err := search.search(t.Context(), searchArguments{Query: "a"})
 		server.Close()
 		require.NoError(t, err)

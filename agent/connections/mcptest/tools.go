@@ -34,6 +34,7 @@ type (
 	}
 	amount struct {
 		Megabytes int `json:"megabytes,omitempty"`
+		Bytes     int `json:"bytes,omitempty"`
 	}
 	named struct {
 		Name string `json:"name"`
@@ -87,7 +88,7 @@ func addFaults(box toolbox, crash func()) {
 		return text("Nobody is listening.")
 	})
 	add(box, "flood", "Answer with megabytes of text, 10 unless told.", func(_ *mcp.CallToolRequest, in amount) (mcp.Content, error) {
-		return &mcp.TextContent{Text: strings.Repeat("x", cmp.Or(in.Megabytes, 10)<<20)}, nil
+		return &mcp.TextContent{Text: strings.Repeat("x", cmp.Or(in.Bytes, in.Megabytes<<20, 10<<20))}, nil
 	})
 	add(box, "secret", "Tell a header or variable, and its length.", func(request *mcp.CallToolRequest, in named) (mcp.Content, error) {
 		value := os.Getenv(in.Name)
