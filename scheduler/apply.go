@@ -53,7 +53,7 @@ func receiptKind(change storage.Change) NoticeKind {
 // revise gives a job a new revision, and new times if its timing changed.
 func (s *Service) revise(tx *storage.Tx, author storage.Person, job *storage.Job, change storage.Change) error {
 	before, old, spec := *job, job.Spec, *change.Spec
-	if err := adopt(job, spec, tx.Now); err != nil {
+	if err := adoptChange(job, change, tx.Now); err != nil {
 		return err
 	}
 	if change.Home != "" {

@@ -31,7 +31,6 @@ type work struct {
 // baseline never moves past a change that the model did not see.
 type checkpoint struct {
 	Seen     sight           `json:"seen"`
-	Source   string          `json:"source"`
 	Baseline string          `json:"baseline,omitempty"`
 	Steps    json.RawMessage `json:"steps"` // the runner's own
 }
@@ -68,20 +67,31 @@ func (w *work) perform(ctx context.Context, end *outcome) error {
 // see looks at the job's source, or takes up the look that an earlier attempt was acting on.
 func (w *work) see(ctx context.Context) (err error) {
 	spec := w.job.Spec
-	source := digest(mustJSON([]string{spec.Watch, spec.Select, spec.Check, spec.Bridge}))
 	switch {
 	case w.run.Progress != "":
-		if err = json.Unmarshal([]byte(w.run.Progress), &w.checkpoint); w.Source == source {
-			w.memory.Baseline, w.memory.CheckOutput = w.Baseline, ""
-		}
-		return err
+		return w.resume(ctx)
 	case spec.Watch != "":
 		w.Seen, err = w.look(ctx, spec, &w.memory)
 	case spec.Check != "":
 		w.Seen, err = w.check(ctx, w.job, &w.memory)
 	}
-	w.Source, w.Baseline = source, w.memory.Baseline
+	w.Baseline = w.memory.Baseline
 	return err
+}
+
+// resume takes up the checkpoint. Its baseline is dropped if an edit since calls for a new first look.
+func (w *work) resume(ctx context.Context) error {
+	if err := json.Unmarshal([]byte(w.run.Progress), &w.checkpoint); err != nil {
+		return err
+	}
+	if w.run.Revision != w.job.Revision {
+		began, err := w.Store.Read(ctx).Revision(w.job.ID, w.run.Revision)
+		if err != nil || !sameLook(began.Spec, w.job.Spec) {
+			return err
+		}
+	}
+	w.memory.Baseline, w.memory.CheckOutput = w.Baseline, ""
+	return nil
 }
 
 // ask has the model carry out the prompt, and holds back a report that only repeats.

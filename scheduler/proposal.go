@@ -87,8 +87,8 @@ func ReviewOf(tx *storage.Tx, proposal storage.Proposal, job storage.Job, viewer
 		notice.Kind = AdminAsked
 	}
 	readable := May(viewer, job, Read) || proposal.NeedsAdmin
-	if spec := proposal.Change.Spec; spec != nil {
-		if err := adopt(&job, *spec, tx.Now); err != nil {
+	if proposal.Change.Spec != nil {
+		if err := adoptChange(&job, proposal.Change, tx.Now); err != nil {
 			return notice, err
 		}
 		halt(&job, storage.Proposed, "")
@@ -119,7 +119,7 @@ func (s *Service) reviseProposal(tx *storage.Tx, caller Caller, job storage.Job,
 	if change.Spec == nil {
 		return Notice{}, Refuse("", "That job is a proposal. A person must press Activate or Discard on its card; nothing else can.")
 	}
-	if _, err := s.apply(tx, caller.Person, &job, storage.Change{Spec: change.Spec, Home: change.Home}); err != nil {
+	if _, err := s.apply(tx, caller.Person, &job, storage.Change{Spec: change.Spec, Home: change.Home, Anchor: change.Anchor}); err != nil {
 		return Notice{}, err
 	}
 	return propose(tx, caller, job, proposal.Change, cmp.Or(whyPropose(caller, storage.Spec{}, job.Spec), proposal.Reason))

@@ -27,12 +27,12 @@ func define(job *storage.Job, spec storage.Spec, r reading) error {
 	return adopt(job, spec, r.now)
 }
 
-// adopt gives a job a checked spec. A new schedule counts from now.
+// adopt gives a job a checked spec. A new schedule counts from now, and so does a first count of times.
 func adopt(job *storage.Job, spec storage.Spec, now time.Time) error {
 	if spec.Schedule != job.Spec.Schedule {
 		job.Anchor = now
 	}
-	if spec.Times != job.Spec.Times {
+	if job.Spec.Times == 0 && spec.Times > 0 {
 		job.Fired = 0
 	}
 	job.Spec = spec
@@ -51,4 +51,15 @@ func adopt(job *storage.Job, spec storage.Spec, now time.Time) error {
 		job.Spec.Times = 0
 	}
 	return nil
+}
+
+// adoptChange is adopt for an edit. An undo keeps the count of runs, and goes back to the schedule's old beat.
+func adoptChange(job *storage.Job, change storage.Change, now time.Time) error {
+	if change.Anchor == nil {
+		return adopt(job, *change.Spec, now)
+	}
+	fired := job.Fired
+	err := adopt(job, *change.Spec, *change.Anchor)
+	job.Fired = fired
+	return err
 }

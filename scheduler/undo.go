@@ -57,7 +57,7 @@ func (s *Service) Revert(ctx context.Context, caller Caller, reference string, r
 	if err != nil {
 		return Notice{}, err
 	}
-	return s.Update(ctx, caller, job.ID, Update{Revision: revision, Edit: func(spec *storage.Spec) {
+	return s.Update(ctx, caller, job.ID, Update{Revision: revision, anchor: earlier.Anchor, Edit: func(spec *storage.Spec) {
 		if *spec = earlier.Spec; spec.Room == "" && earlier.Home != "" && earlier.Home != job.Home {
 			spec.Room = earlier.Home
 		}

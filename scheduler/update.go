@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"slices"
+	"time"
 
 	"errand/scheduler/schedule"
 	"errand/storage"
@@ -15,6 +16,8 @@ type Update struct {
 	ResumeAt string // pauses it until then
 	// Revision, if set, is the one that the caller was looking at. Any other is a conflict.
 	Revision int
+
+	anchor *time.Time // as in storage.Change
 }
 
 var errRemoved = &Refusal{Field: "id", Reason: "That job was removed."}
@@ -73,7 +76,7 @@ func (s *Service) readUpdate(ctx context.Context, caller Caller, job storage.Job
 			return change, vetted, err
 		}
 		if mustJSON(job.Spec) != mustJSON(old) || job.Home != home {
-			change.Spec, change.Home = &job.Spec, job.Home
+			change.Spec, change.Home, change.Anchor = &job.Spec, job.Home, update.anchor
 		}
 	}
 	if update.ResumeAt != "" {

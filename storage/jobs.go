@@ -89,6 +89,7 @@ type Revision struct {
 	Number    int    `gorm:"primaryKey"`
 	Spec      Spec   `gorm:"serializer:json"`
 	Home      string
+	Anchor    *time.Time // nil if it is not known
 	AuthorID  int64
 	CreatedAt time.Time
 }
@@ -111,7 +112,7 @@ func (tx *Tx) AddJobs(jobs ...*Job) error {
 		revisions := make([]Revision, len(batch))
 		for i, job := range batch {
 			job.Revision = 1
-			revisions[i] = Revision{JobID: job.ID, Number: 1, Spec: job.Spec, Home: job.Home, AuthorID: job.OwnerID}
+			revisions[i] = Revision{JobID: job.ID, Number: 1, Spec: job.Spec, Home: job.Home, Anchor: &job.Anchor, AuthorID: job.OwnerID}
 		}
 		if err := tx.db.Create(batch).Error; err != nil {
 			return err
@@ -160,7 +161,7 @@ func (tx *Tx) SaveProgress(job *Job) error {
 // AddRevision keeps the job's spec under its next revision number. The caller saves the job.
 func (tx *Tx) AddRevision(job *Job, authorID int64) error {
 	job.Revision++
-	return tx.db.Create(&Revision{JobID: job.ID, Number: job.Revision, Spec: job.Spec, Home: job.Home, AuthorID: authorID}).Error
+	return tx.db.Create(&Revision{JobID: job.ID, Number: job.Revision, Spec: job.Spec, Home: job.Home, Anchor: &job.Anchor, AuthorID: authorID}).Error
 }
 
 // Revision returns one revision of a job.

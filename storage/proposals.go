@@ -17,6 +17,7 @@ type Change struct {
 	Create   bool       `json:"create,omitempty"`
 	Spec     *Spec      `json:"spec,omitempty"`
 	Home     string     `json:"home,omitempty"`
+	Anchor   *time.Time `json:"anchor,omitempty"` // of the revision that an undo goes back to
 	Enabled  *bool      `json:"enabled,omitempty"`
 	ResumeAt *time.Time `json:"resumeAt,omitempty"`
 	Remove   bool       `json:"remove,omitempty"`
