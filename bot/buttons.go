@@ -138,18 +138,18 @@ func (t *turn) decide(ctx context.Context, decision func(scheduler.Caller) (sche
 
 func (t *turn) newWebhookToken(ctx context.Context, reference string) error {
 	job, err := t.Jobs.Job(ctx, t.caller, reference, scheduler.Edit)
-	if err == nil {
-		err = scheduler.RequireWebhook(job)
-	}
 	if err != nil {
 		return err
 	}
-	t.showSecret(func(tx *storage.Tx) (chat.Card, error) {
-		token, err := scheduler.NewWebhookToken(tx, job)
+	token, err := t.Jobs.ReplaceWebhookToken(ctx, t.caller, job.ID)
+	if err != nil {
+		return err
+	}
+	t.showSecret(func(*storage.Tx) (chat.Card, error) {
 		card := heading("Webhook for " + job.Name)
 		card.Add(chat.Code, fmt.Sprintf("curl -H 'Authorization: Bearer %s' -d '{}' %s/hooks/%s", token, t.Settings.Get().BaseURL(), job.ID))
 		card.Add(chat.Note, "This token is shown once. Any earlier one has stopped working.")
-		return card, err
+		return card, nil
 	})
 	return nil
 }

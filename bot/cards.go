@@ -87,6 +87,9 @@ func oneLiner(n scheduler.Notice) (string, []chat.Button) {
 			return "The model answers again. I have resumed " + scheduler.Plural(n.Count, "job") + ". " + n.Reason, nil
 		}
 		return "The model answers again. " + cmp.Or(n.Reason, "Your jobs are running."), nil
+	case scheduler.ReportDelayed:
+		return "I cannot get a report of " + name + " through to " + n.Text + ". " + cause +
+			" I keep trying. Meanwhile it waits in your inbox, as will any others for that chat.", nil
 	case scheduler.NotDelivered:
 		text := "A report of " + name + " could not be delivered. " + cause + " It waits in your inbox."
 		if job.State == storage.Paused {

@@ -69,7 +69,7 @@ func (p *Platforms) roomMaker(account string) (maker chat.RoomMaker, user string
 
 func storedRoom(platform string, room chat.Room, err error) (storage.Room, error) {
 	if failure, ok := errors.AsType[*chat.Failure](err); ok {
-		if failure.Kind == chat.Unavailable || failure.Kind == chat.Uncertain {
+		if failure.MayPass() {
 			return storage.Room{}, roomRefusal("I could not check that place just now: %s", failure.Reason)
 		}
 		return storage.Room{}, roomRefusal("I cannot post there: %s", failure.Reason)

@@ -15,6 +15,9 @@ import (
 // heldUp is how long a report may wait in the outbox before it says when it was due.
 const heldUp = time.Minute
 
+// stuckAttempts is how many failures of one message show that its chat is stuck, and not just busy.
+const stuckAttempts = 5
+
 // sender drains one chat's lane in order. A message that must wait holds up those behind it.
 func (b *Bot) sender(urgency chat.Urgency) queue.Handler {
 	return func(ctx context.Context, work queue.Work) (time.Time, error) {
@@ -138,7 +141,7 @@ func (d *delivery) enterThread(ctx context.Context, chatID string) (err error) {
 			return err
 		}
 		if d.message.OwnThread = d.thread.Thread != ""; d.message.OwnThread {
-			err = d.Store.Persist(ctx, func(tx *storage.Tx) error { return tx.SaveThread(d.thread) })
+			err = d.Store.Persist(ctx, func(tx *storage.Tx) error { return scheduler.KeepTopic(tx, d.thread, d.notice.Job.Title()) })
 		}
 	}
 	d.message.Thread = d.thread.Thread
@@ -195,9 +198,12 @@ func (d *delivery) fail(ctx context.Context, failure *chat.Failure) error {
 			d.thread.Thread, d.thread.Proven = "", false
 			also = func(tx *storage.Tx) error { return tx.SaveThread(d.thread) }
 		}
-	case failure.Kind == chat.Unavailable || failure.Kind == chat.Uncertain:
+	case failure.MayPass():
 		message.Uncertain = message.Uncertain || failure.Kind == chat.Uncertain
 		message.NotBefore = new(d.Store.Now().Add(max(failure.RetryAfter, retryPause(message.Attempts))))
+		if message.Attempts >= stuckAttempts {
+			also = func(tx *storage.Tx) error { return scheduler.KeepOverdueReports(tx, message.Chat, failure.Reason) }
+		}
 	default:
 		if message.State = storage.Undelivered; failure.Kind == chat.Rejected {
 			message.State = storage.Rejected

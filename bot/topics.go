@@ -37,7 +37,7 @@ func (b *Bot) renameTopic(ctx context.Context, work queue.Work) (time.Time, erro
 	switch {
 	case !failed:
 		return time.Time{}, err
-	case failure.Kind == chat.Unavailable || failure.Kind == chat.Uncertain:
+	case failure.MayPass():
 		return tx.Now.Add(max(failure.RetryAfter, renamePause)), nil
 	}
 	b.Logger.Warn("a topic was not renamed", "job", job.ID, "chat", topic.Chat, "reason", failure.Reason)

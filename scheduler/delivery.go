@@ -26,9 +26,9 @@ func Undeliverable(tx *storage.Tx, message storage.Outgoing) error {
 		return pointOutInRoom(tx, job) // a receipt
 	}
 	if message.PersonID != job.OwnerID { // the job has changed hands since
-		return tx.AddToInbox(message.PersonID, message.Body)
+		return tx.KeepInInbox(message)
 	}
-	if err := errors.Join(tx.AddToInbox(job.OwnerID, message.Body), tx.CancelRuns(job.ID, "The reminder could not be delivered.", storage.ByRepeat)); err != nil {
+	if err := errors.Join(tx.KeepInInbox(message), tx.CancelRuns(job.ID, "The reminder could not be delivered.", storage.ByRepeat)); err != nil {
 		return err
 	}
 	if message.State == storage.Undelivered && job.State == storage.Active && !job.Once && message.Chat == destination(job) {

@@ -51,6 +51,7 @@ const (
 	OutagePaused   NoticeKind = "outage-paused"
 	OutageEnded    NoticeKind = "outage-ended"
 	NotDelivered   NoticeKind = "undelivered"
+	ReportDelayed  NoticeKind = "delayed"
 	CannotReach    NoticeKind = "cannot-reach" // said in a room, with nothing private in it
 	OwnerNeeded    NoticeKind = "owner-needed"
 	StrangerAsked  NoticeKind = "stranger"
@@ -92,6 +93,11 @@ func (n Notice) to(personID int64, chat string) storage.Outgoing {
 	return storage.Outgoing{Lane: storage.AnswerLane, Chat: chat, Conversation: chat, PersonID: personID, JobID: n.Job.ID, Form: storage.NoticeForm, Body: n.encode()}
 }
 
+// keepFor puts a notice in a person's inbox.
+func (n Notice) keepFor(tx *storage.Tx, personID int64) error {
+	return tx.AddInboxItem(storage.InboxItem{PersonID: personID, ActionID: n.ActionID, ProposalID: n.ProposalID, Body: n.encode()})
+}
+
 // Route addresses a message to the place where the caller asked.
 func (c Caller) Route(message storage.Outgoing) storage.Outgoing {
 	message.Lane, message.PersonID, message.Conversation = storage.AnswerLane, c.Person.ID, c.Place.Conversation
@@ -127,7 +133,7 @@ func tellOwner(tx *storage.Tx, job storage.Job, notice Notice) error {
 
 // alertOwner is tellOwner for what also waits in the inbox.
 func alertOwner(tx *storage.Tx, job storage.Job, notice Notice) error {
-	if err := tx.AddActionToInbox(job.OwnerID, notice.ActionID, notice.encode()); err != nil {
+	if err := notice.keepFor(tx, job.OwnerID); err != nil {
 		return err
 	}
 	return tellOwner(tx, job, notice)
@@ -149,7 +155,7 @@ func alertAdmins(tx *storage.Tx, platform string, notice Notice) error {
 		return err
 	}
 	for _, admin := range admins {
-		if err := tx.AddToInbox(admin.ID, notice.encode()); err != nil {
+		if err := notice.keepFor(tx, admin.ID); err != nil {
 			return err
 		}
 		if err := tellPerson(tx, admin.ID, platform, notice); err != nil {

@@ -71,7 +71,7 @@ func propose(tx *storage.Tx, caller Caller, job storage.Job, change storage.Chan
 		return receipt, err
 	}
 	if receipt.Kind == ReviewNeeded {
-		return receipt, tx.AddToInbox(caller.Person.ID, receipt.encode())
+		return receipt, receipt.keepFor(tx, caller.Person.ID)
 	}
 	request, err := ReviewOf(tx, proposal, job, storage.Person{Role: storage.Admin})
 	if err != nil {

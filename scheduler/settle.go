@@ -140,7 +140,7 @@ func deliverOutcome(tx *storage.Tx, job *storage.Job, ran storage.Spec, run stor
 			return err
 		}
 		if job.Spec.Inbox {
-			if err := tx.AddToInbox(job.OwnerID, notice.encode()); err != nil {
+			if err := notice.keepFor(tx, job.OwnerID); err != nil {
 				return err
 			}
 		}

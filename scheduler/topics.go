@@ -25,3 +25,15 @@ func renameTopic(tx *storage.Tx, job, before storage.Job) error {
 	}
 	return err
 }
+
+// KeepTopic stores a topic that was just made under a name, which its job may no longer have.
+func KeepTopic(tx *storage.Tx, topic storage.Thread, name string) error {
+	job, err := tx.LockJob(topic.JobID)
+	if err != nil {
+		return err
+	}
+	if job.Name != name {
+		tx.Wake(TopicLane, job.ID)
+	}
+	return tx.SaveThread(topic)
+}

@@ -4,12 +4,13 @@ import "time"
 
 // InboxItem is a notice kept for one person: a proposal, a failure, or a report that could not be delivered.
 type InboxItem struct {
-	ID        int64
-	PersonID  int64
-	ActionID  int64  // set if it asks about an action
-	Body      string // a notice, as JSON
-	ReadAt    *time.Time
-	CreatedAt time.Time
+	ID         int64
+	PersonID   int64
+	ActionID   int64  // set if it asks about an action
+	ProposalID int64  // set if it asks about a proposal
+	Body       string // a notice, as JSON
+	ReadAt     *time.Time
+	CreatedAt  time.Time
 }
 
 // TableName is GORM's hook.
@@ -17,13 +18,11 @@ func (InboxItem) TableName() string { return "inbox" }
 
 // AddToInbox keeps a notice for a person.
 func (tx *Tx) AddToInbox(personID int64, body string) error {
-	return tx.AddActionToInbox(personID, 0, body)
+	return tx.AddInboxItem(InboxItem{PersonID: personID, Body: body})
 }
 
-// AddActionToInbox is AddToInbox for a notice that may be about an action, and is then read once that is decided.
-func (tx *Tx) AddActionToInbox(personID, actionID int64, body string) error {
-	return tx.db.Create(&InboxItem{PersonID: personID, ActionID: actionID, Body: body}).Error
-}
+// AddInboxItem is AddToInbox for a notice that may be about an action or a proposal, and is then read once that is decided.
+func (tx *Tx) AddInboxItem(item InboxItem) error { return tx.db.Create(&item).Error }
 
 // UnreadInbox returns a person's newest unread notices, newest first.
 func (tx *Tx) UnreadInbox(personID int64, limit int) ([]InboxItem, error) {

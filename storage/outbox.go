@@ -56,6 +56,7 @@ type Outgoing struct {
 	Attempts  int
 	NotBefore *time.Time
 	Uncertain bool // an answer was lost, so one part may have arrived twice
+	InInbox   bool // a report that was put in the inbox because it could not be sent
 	Error     string
 	SentAt    *time.Time
 	CreatedAt time.Time
@@ -107,4 +108,23 @@ func (tx *Tx) wakeSenders(chat string) {
 // Deliveries returns the messages that carry the runs' reports, oldest first.
 func (tx *Tx) Deliveries(runIDs ...int64) ([]Outgoing, error) {
 	return all[Outgoing](tx.db.Where("run_id > 0 AND run_id IN ?", runIDs).Order("id"))
+}
+
+// KeepInInbox puts a report that could not be sent in its person's inbox, once.
+func (tx *Tx) KeepInInbox(report Outgoing) error {
+	result := tx.db.Exec("UPDATE outbox SET in_inbox = TRUE WHERE id = ? AND NOT in_inbox", report.ID)
+	if result.Error != nil || result.RowsAffected == 0 {
+		return result.Error
+	}
+	return tx.AddToInbox(report.PersonID, report.Body)
+}
+
+// LockOverdueReports returns the reports that have waited for a chat since a time and are in no inbox, oldest first.
+func (tx *Tx) LockOverdueReports(chat string, since time.Time) ([]Outgoing, error) {
+	return all[Outgoing](tx.locking().Where("chat = ? AND state = 'pending' AND run_id > 0 AND NOT in_inbox AND created_at <= ?", chat, since).Order("id"))
+}
+
+// PeopleWithKeptReports returns those who have a report in their inbox that still waits for a chat.
+func (tx *Tx) PeopleWithKeptReports(chat string) ([]int64, error) {
+	return all[int64](tx.db.Model(&Outgoing{}).Distinct("person_id").Where("chat = ? AND state = 'pending' AND in_inbox", chat))
 }

@@ -149,3 +149,10 @@ func (tx *Tx) MemberAccountsOn(platform string) ([]string, error) {
 	return all[string](tx.db.Model(&Account{}).Select("id").Where("id LIKE ?", platform+":%").
 		Where("person_id IN (SELECT id FROM people WHERE role IN ?)", []Role{Owner, Admin, Member}).Order("id"))
 }
+
+// PeopleWaitingForWork returns the instance's owner, and everyone with a job or a run that is due.
+func (tx *Tx) PeopleWaitingForWork() ([]Person, error) {
+	return all[Person](tx.db.Where(`role = ? OR role IN ? AND id IN (SELECT owner_id FROM jobs WHERE wake_at <= ?
+		UNION SELECT owner_id FROM runs WHERE finished_at IS NULL AND state <> 'waiting' AND not_before <= ?)`,
+		Owner, []Role{Admin, Member}, tx.Now, tx.Now).Order("id"))
+}

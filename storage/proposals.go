@@ -53,7 +53,21 @@ func (tx *Tx) AddProposal(proposal *Proposal) error {
 	return tx.db.Create(proposal).Error
 }
 
-// CloseProposal decides the proposal that waits for a job, if any.
+// CloseProposal decides the proposal that waits for a job, if any, and marks its notices as read.
 func (tx *Tx) CloseProposal(jobID string, decision ProposalState) error {
+	err := tx.db.Model(&InboxItem{}).Where("proposal_id > 0 AND read_at IS NULL").
+		Where("proposal_id IN (SELECT id FROM proposals WHERE job_id = ? AND state = ?)", jobID, Undecided).Update("read_at", tx.Now).Error
+	if err != nil {
+		return err
+	}
 	return tx.db.Model(&Proposal{}).Where("job_id = ? AND state = ?", jobID, Undecided).Update("state", decision).Error
+}
+
+// ProposalIsClosed reports whether a proposal no longer waits. The id zero names none, so that is not closed.
+func (tx *Tx) ProposalIsClosed(id int64) (bool, error) {
+	if id == 0 {
+		return false, nil
+	}
+	waiting, err := count(tx.db.Model(&Proposal{}).Where("id = ? AND state = ?", id, Undecided))
+	return waiting == 0, err
 }

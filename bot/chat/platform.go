@@ -134,3 +134,6 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Reason }
+
+// MayPass reports whether the same request is worth another try.
+func (f *Failure) MayPass() bool { return f.Kind == Unavailable || f.Kind == Uncertain }

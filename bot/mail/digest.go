@@ -1,7 +1,6 @@
 package mail
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -31,16 +30,11 @@ func waiting(tx *storage.Tx, personID int64, since time.Time) (notices []schedul
 		if err != nil {
 			return nil, nil, err
 		}
-		if notice.ProposalID != 0 {
-			proposal, err := tx.Proposal(notice.ProposalID)
-			if err != nil && !errors.Is(err, storage.ErrNotFound) {
-				return nil, nil, err
-			}
-			if proposal.State != storage.Undecided {
-				continue
-			}
+		if closed, err := tx.ProposalIsClosed(notice.ProposalID); err != nil {
+			return nil, nil, err
+		} else if !closed {
+			notices = append(notices, notice)
 		}
-		notices = append(notices, notice)
 	}
 	return notices, ids, nil
 }

@@ -46,6 +46,11 @@ func showInbox(r *Request) error {
 		if shown.Card, err = r.drawNotice(notice, fmt.Sprintf("/inbox/%d/press", item.ID)); err != nil {
 			return err
 		}
+		if closed, err := r.Tx.ProposalIsClosed(notice.ProposalID); err != nil {
+			return err
+		} else if closed {
+			shown.Card.Buttons = nil
+		}
 		page.Notices, page.Unread = append(page.Notices, shown), page.Unread || item.ReadAt == nil
 	}
 	return r.Render("inbox", page)

@@ -43,6 +43,7 @@ func TestRollingRestartsLoseAndRepeatNothing(t *testing.T) {
 }
 
 func TestFullDiskIsToldOnceAndWorkResumes(t *testing.T) {
+	const jobsOwner = 1000 // of the load's first job
 	onBoth(t, func(w *world) {
 		disk := w.smallDisk()
 		l := w.startLoad(*jobCount)
@@ -50,23 +51,25 @@ func TestFullDiskIsToldOnceAndWorkResumes(t *testing.T) {
 		until(w.t, "every node to meet the full disk", func() bool {
 			return !slices.ContainsFunc(w.nodes, func(n *node) bool { return !n.logged("the database's disk is full") })
 		})
-		until(w.t, "the alarm", func() bool { return len(w.toldOfDisk()) > 0 })
+		until(w.t, "the alarm", func() bool { return len(w.toldOfDisk(owner)) > 0 && len(w.toldOfDisk(jobsOwner)) > 0 })
 		disk.free()
-		until(w.t, "the all-clear", func() bool { return len(w.toldOfDisk()) > 1 })
+		until(w.t, "the all-clear", func() bool { return len(w.toldOfDisk(owner)) > 1 && len(w.toldOfDisk(jobsOwner)) > 1 })
 		l.finish()
 		assert.Zero(w.t, l.check().failed, "runs that failed")
 
-		told := w.toldOfDisk()
-		require.Len(w.t, told, 2)
-		assert.Regexp(w.t, "^telegram:100: .* is full.* Free some space", told[0])
-		assert.Regexp(w.t, "^telegram:100: .* has room again", told[1])
+		for user, remedy := range map[int]string{owner: "Free some space", jobsOwner: "once an admin"} {
+			told := w.toldOfDisk(user)
+			require.Len(w.t, told, 2)
+			assert.Regexp(w.t, "is full.* "+remedy, told[0])
+			assert.Contains(w.t, told[1], "has room again")
+		}
 	})
 }
 
-func (w *world) toldOfDisk() (told []string) {
+func (w *world) toldOfDisk(user int) (told []string) {
 	for _, m := range w.telegram.Messages() {
-		if strings.Contains(m.Text, "disk") {
-			told = append(told, telegramAccount(int(m.Chat))+": "+m.Text)
+		if int(m.Chat) == user && strings.Contains(m.Text, "disk") {
+			told = append(told, m.Text)
 		}
 	}
 	return told
