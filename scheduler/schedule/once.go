@@ -34,7 +34,7 @@ func (p *phrase) buildOnce(s Schedule, o Options) (Schedule, error) {
 		s.onClock = p.offset == nil
 		s.at, s.caveat, err = p.onClock(o.Now, cmp.Or(p.offset, o.Zone))
 	case !p.has(saidDelay) || p.has(saidPart):
-		err = fmt.Errorf(needsClockText, "tomorrow at 9am")
+		err = p.missingClock()
 	case p.delay.months > 0:
 		zone := cmp.Or(o.Zone, time.UTC)
 		s.at, _ = instantOf(addMonths(wallOf(o.Now, zone), p.delay.months).Add(p.delay.length), zone)

@@ -70,6 +70,7 @@ func readWhole(text string, o Options) (*phrase, error) {
 	case !r.done():
 		return nil, r.leftOver(len(r.tokens))
 	}
+	r.whole = r.typed(0, r.pos)
 	return &r.phrase, nil
 }
 

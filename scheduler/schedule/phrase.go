@@ -9,9 +9,8 @@ import (
 )
 
 const (
-	shortestSpan   = 5 * time.Second
-	longestRhythm  = 10 * 366 * day
-	needsClockText = `a time of day is missing; add one, as in %q`
+	shortestSpan  = 5 * time.Second
+	longestRhythm = 10 * 366 * day
 )
 
 // said is a set of the things that a text can say, each at most once.
@@ -28,6 +27,7 @@ const (
 	saidDate                       // "14 march", "the 1st", "last friday"
 	saidClock                      // "at 9"
 	saidPart                       // "morning"
+	saidHours                      // "between 9 and 17"
 	saidZone                       // "Prague time"
 	saidCron
 	saidTrigger
@@ -35,17 +35,21 @@ const (
 
 // phrase is what a text says, before it is held against a time and a zone.
 type phrase struct {
-	said said
+	said  said
+	whole string // the text as typed, for examples
 
-	repeats bool
-	every   span // zero if "every" came with no unit, as in "every monday"
-	delay   span
+	repeats   bool
+	every     span // zero if "every" came with no unit, as in "every monday"
+	delay     span
+	timesADay int   // "twice a day"
+	hours     Hours // saidHours
 
 	daysAhead  int // saidRelative
 	weeksAhead int // saidWhichWeek
 	weekdays   weekdaySet
 	except     weekdaySet
 	notToday   bool // "next friday"
+	habit      bool // "mondays" or "mon-fri", and not "monday"
 
 	places   []int      // as in calendar,
 	placesOf weekdaySet // counted among these days
@@ -77,7 +81,7 @@ func (p *phrase) isShortSpan() bool {
 }
 
 func (p *phrase) needsZone() bool {
-	return p.has(saidCron) || len(p.clocks) > 0 && p.offset == nil
+	return p.has(saidCron) || p.isLimitedInterval() || len(p.clocks) > 0 && p.offset == nil
 }
 
 // coherent reports whether the things said so far can be parts of one schedule.
@@ -93,7 +97,7 @@ func (p *phrase) coherent() bool {
 	case p.every == span{}:
 		return !p.has(saidExcept) || !p.has(saidDate)
 	case !p.every.inDays():
-		return !p.has(anyDay | saidClock | saidPart)
+		return !p.has(anyDay&^saidWeekdays|saidClock|saidPart) && (!p.has(saidWeekdays) || p.habit)
 	case p.every.months > 0:
 		return p.every.length == 0 && !p.has(saidWeekdays|saidExcept) && (p.month == 0 || p.every.months%12 == 0)
 	case p.every.length == day: // "daily, mon-fri", but not "daily on monday"
@@ -116,14 +120,17 @@ func (p *phrase) build(o Options) (Schedule, error) {
 		}
 		return s, nil
 	case p.has(saidCron):
-		s.kind, s.days, s.times, s.due, s.caveat = Cron, p.cron, p.cron.times, p.cron.times, p.cron.caveat()
-		return s, nil
+		return s.withCron(p.cron), nil
 	case !p.repeats:
 		return p.buildOnce(s, o)
 	case p.every.exceeds(longestRhythm):
 		return Schedule{}, errors.New(`the longest time between runs is 10 years; try "every year on 14 march at 09:00"`)
 	case p.every.unit != 0 && p.every.months == 0 && p.every.length < shortestSpan:
 		return Schedule{}, errors.New(`the shortest interval is 5 seconds; try "every 5s" or "every 15m"`)
+	case p.isLimitedInterval():
+		return p.buildLimitedInterval(s)
+	case p.timesADay > 0 && len(p.clocks) != p.timesADay:
+		return Schedule{}, fmt.Errorf(`name as many times of day as it has runs, which is %d; try "twice a day at 08:00 and 20:00"`, p.timesADay)
 	case p.every.unit != 0 && p.every.months == 0 && p.said&^saidZone == saidEvery:
 		s.kind, s.every = Interval, p.every.length
 		return s, nil
@@ -131,9 +138,20 @@ func (p *phrase) build(o Options) (Schedule, error) {
 	return p.buildCalendar(s)
 }
 
+func (s Schedule) withCron(c *cron) Schedule {
+	s.kind, s.days, s.times, s.due, s.caveat = Cron, c, c.times, c.times, c.caveat()
+	return s
+}
+
+// missingClock completes the text itself as its example.
+func (p *phrase) missingClock() error {
+	usual := map[dayPart]string{afternoon: "15:00", evening: "19:00", night: "22:00"}
+	return fmt.Errorf("a time of day is missing; add one, as in %q", p.whole+" at "+cmp.Or(usual[p.part], "09:00"))
+}
+
 func (p *phrase) buildCalendar(s Schedule) (Schedule, error) {
 	if len(p.clocks) == 0 {
-		return Schedule{}, fmt.Errorf(needsClockText, "every monday at 09:00")
+		return Schedule{}, p.missingClock()
 	}
 	times, err := p.timesOfDay()
 	if err != nil {

@@ -55,7 +55,8 @@ func (r *reader) readWeekdays() said {
 	r.doubtful = r.has(saidClock) && r.pos == start+1 && r.peek(-1).is("sun", "sat") // "at 9 sun cream"
 	r.weekdays, r.notToday = set, next
 	// A range or a list is a habit; one weekday alone is the coming one.
-	r.repeats = r.repeats || plural || set.size() > 1 && r.peek(-1).text != "weekend"
+	r.habit = plural || set.size() > 1 && r.peek(-1).text != "weekend"
+	r.repeats = r.repeats || r.habit
 	r.unsure = r.unsure || !plural && set.size() > 1 && !afterEvery && !r.has(saidEvery)
 	return saidWeekdays
 }

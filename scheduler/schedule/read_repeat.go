@@ -19,6 +19,11 @@ func (r *reader) readEvery() said {
 		return r.fail(`%q has two readings; say "every 2 weeks on monday at 09:00" or "every mon and thu at 09:00"`, r.peek(-1).text)
 	}
 
+	if n, ok := r.takeTimesADay(); ok {
+		r.repeats, r.every, r.timesADay = true, spanOf(1, days), n
+		return saidEvery
+	}
+
 	once := r.take("once")
 	if !r.take("every", "each") && (!once || !r.take("a", "an", "per")) {
 		if once && r.pos == 1 {
@@ -53,6 +58,21 @@ func (r *reader) readEvery() said {
 	return 0
 }
 
+// takeTimesADay consumes "twice a day", "twice daily" or "3 times per day".
+func (c *cursor) takeTimesADay() (int, bool) {
+	start := c.pos
+	n, ok := 2, c.take("twice")
+	if !ok {
+		n, ok = c.takeNumber()
+		ok = ok && n > 0 && c.take("times", "x")
+	}
+	if ok && (c.take("daily") || c.take("a", "per", "every", "each") && c.take("day")) {
+		return n, true
+	}
+	c.pos = start
+	return 0, false
+}
+
 // with adds extra to what a clause has read, if it has read anything.
 func with(extra, read said) said {
 	if read == 0 {
@@ -73,6 +93,8 @@ func adverb(text string) (span, bool) {
 		return spanOf(2, weeks), true
 	case "monthly":
 		return spanOf(1, months), true
+	case "quarterly":
+		return spanOf(3, months), true
 	case "yearly", "annually":
 		return spanOf(1, years), true
 	}
@@ -87,6 +109,9 @@ func (c *cursor) takeRhythm() (span, bool) {
 	}
 	if s, ok := c.takeSpan(); ok {
 		return s, true
+	}
+	if c.take("quarter") {
+		return spanOf(3, months), true
 	}
 	n, counted := c.takeOrdinal()
 	switch {

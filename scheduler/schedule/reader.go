@@ -43,7 +43,7 @@ func (r *reader) readClauses() {
 func (r *reader) readClause() bool {
 	for _, clause := range [...]func(*reader) said{
 		(*reader).readEvery, (*reader).readDelay, (*reader).readRelativeDay, (*reader).readWhichWeek,
-		(*reader).readWeekdays, (*reader).readExcept, (*reader).readDate, (*reader).readClocks,
+		(*reader).readHours, (*reader).readWeekdays, (*reader).readExcept, (*reader).readDate, (*reader).readClocks,
 		(*reader).readPart, (*reader).readZone,
 	} {
 		if r.try(clause) {
@@ -91,8 +91,8 @@ func (r *reader) leftOver(end int) error {
 	case r.pos == 0:
 		return fmt.Errorf("%q %w; %s", rest, errUnknown, examples)
 	case r.repeats && r.isShortSpan():
-		return fmt.Errorf(`%q does not fit with %q: an interval runs around the clock; limit it with hours, such as "9-17", `+
-			`or use cron, such as "*/30 9-17 * * 1-5"`, rest, read)
+		return fmt.Errorf(`%q does not fit with %q: an interval runs around the clock unless it is kept to weekdays or hours; `+
+			`try "every 2 hours on weekdays between 9 and 17"`, rest, read)
 	case r.misfit > 0:
 		return fmt.Errorf("%q does not fit with %q in one schedule; %s", r.typed(r.pos, r.misfit), read, examples)
 	}

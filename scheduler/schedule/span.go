@@ -152,6 +152,12 @@ func (c *cursor) takeQuantity() (float64, bool) {
 		if c.takeAll("and", "a", "half") || c.take("½") {
 			return float64(n) + 0.5, true
 		}
+		// A decimal comma, but not that of "1,500" or of a list.
+		if c.peek(0).is(",") && c.peek(0).glued && c.peek(1).glued && c.peek(1).is("5", "25", "75") {
+			fraction, err := strconv.ParseFloat("0."+c.peek(1).text, 64)
+			c.pos += 2
+			return float64(n) + fraction, err == nil
+		}
 		return float64(n), true
 	}
 	if c.peek(0).kind != numeral {
