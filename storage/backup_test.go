@@ -146,7 +146,11 @@ func TestOlderBackupGoesThroughTheMigrations(t *testing.T) {
 	require.NoError(t, storage.BackUpFirstVersion(t.Context(), first.DB, &backup))
 
 	after := carried(t, backup.Bytes())
-	assert.Equal(t, first.Contents()["revisions"], after.Contents()["revisions"])
+	revisions := after.Contents()["revisions"]
+	require.Len(t, revisions, len(first.Contents()["revisions"]))
+	for i, row := range first.Contents()["revisions"] {
+		assert.Contains(t, revisions[i], row, "later columns only add to a row")
+	}
 	assert.Equal(t, []string{"", ""}, after.Texts("SELECT name FROM tokens"), "a later column has its default")
 	assert.Len(t, after.Contents()["installation"], 1)
 }

@@ -78,7 +78,7 @@ func TestWriteWaitsForApprovalAcrossARestartAndHappensOnce(t *testing.T) {
 	assert.JSONEq(t, `{"repository": "acme/site", "title": "Fix <b> & more"}`, string(tracker.Calls("open_draft")[0].Arguments))
 	assert.Len(t, tracker.Calls("list_changes"), 1)
 	assert.Empty(t, tracker.Calls("merge"))
-	assert.NotContains(t, w.one(w.member.say("/inbox"), "Tidy").Text, "wants to call", "answered approvals leave the inbox")
+	w.one(w.member.say("/inbox"), "empty") // answered approvals leave it
 }
 
 func TestGrantCoversOnlyItsToolAndPinnedArguments(t *testing.T) {

@@ -196,10 +196,16 @@ func letterOf(chat, text string, reminder bool, run string) letter {
 	return letter{chat, reminder, content}
 }
 
+// diskAlarm is part of the one message that is sent past the outbox.
+const diskAlarm = "my database is full"
+
 // arrivals returns, for each letter, the places in its platform's order at which it came.
 func (a *audit) arrivals() map[letter][]int {
 	arrived := map[letter][]int{}
 	for place, m := range a.telegram.Messages() {
+		if strings.Contains(m.Text, diskAlarm) {
+			continue
+		}
 		run, reminder := "", false
 		if len(m.Buttons) > 0 {
 			run, reminder = strings.CutPrefix(m.Buttons[0].Data, "done:")
@@ -208,6 +214,9 @@ func (a *audit) arrivals() map[letter][]int {
 		arrived[l] = append(arrived[l], place)
 	}
 	for place, m := range a.slack.Messages() {
+		if strings.Contains(m.Text, diskAlarm) {
+			continue
+		}
 		l := letterOf("slack:"+m.Channel, m.Text, slices.Contains(m.Buttons, "Done"), "")
 		arrived[l] = append(arrived[l], place)
 	}
@@ -238,7 +247,7 @@ func (a *audit) checkDeliveries() {
 		lastPlace[series] = arrived[l][0]
 	}
 	for l, places := range arrived {
-		if extra := len(places) - stored[l]; extra > 0 && l.chat != telegramAccount(owner) { // who is told of a full disk without the outbox
+		if extra := len(places) - stored[l]; extra > 0 {
 			a.expect(doubted[l], "%+v came %d times, is %d times in the outbox, and is not marked as uncertain", l, len(places), stored[l])
 			a.copies += extra
 		}
