@@ -36,8 +36,8 @@ func (k *Kit) WebTools(withSelector bool) []agent.Tool {
 	if address := k.Settings.Get().SearchURL; address != "" {
 		search := Search{URL: address,
 			OnResults: func(query, text string) { k.note(Source{ID: WebSearch + " " + query}); k.Know(text) },
-			OnFailure: func(query, reason string) {
-				k.note(Source{ID: WebSearch + " " + query, Failure: "the web search: " + reason})
+			OnFailure: func(query, reason string, temporary bool) {
+				k.note(Source{ID: WebSearch + " " + query, Failure: "the web search: " + reason, Temporary: temporary})
 			}}
 		tools = append(tools, search.Tool())
 	}

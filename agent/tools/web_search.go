@@ -13,6 +13,7 @@ import (
 
 	"errand/agent"
 	"errand/scheduler"
+	"errand/scheduler/fetch"
 )
 
 // WebSearch is the name of the tool that searches the web.
@@ -31,8 +32,8 @@ type Search struct {
 	URL string
 	// OnResults, if set, gets the text of each search that worked, even one that found nothing.
 	OnResults func(query, text string)
-	// OnFailure, if set, is told why a search did not work.
-	OnFailure func(query, reason string)
+	// OnFailure, if set, is told why a search did not work, and whether that may pass.
+	OnFailure func(query, reason string, temporary bool)
 }
 
 type searchArguments struct {
@@ -69,7 +70,8 @@ func (s *Search) search(ctx context.Context, args searchArguments) (agent.Result
 		return agent.Result{}, ctx.Err()
 	} else if err != nil {
 		if s.OnFailure != nil {
-			s.OnFailure(args.Query, err.Error())
+			fault, known := errors.AsType[*fetch.Error](err)
+			s.OnFailure(args.Query, err.Error(), known && fault.Temporary)
 		}
 		return agent.Result{Text: couldNotRead + err.Error()}, nil
 	}
@@ -100,7 +102,7 @@ func (s *Search) ask(ctx context.Context, query url.Values) (answer searchAnswer
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if err != nil {
-		return answer, fmt.Errorf("SearXNG cannot be reached: %w", errors.Unwrap(err))
+		return answer, &fetch.Error{Reason: fmt.Sprint("SearXNG cannot be reached: ", errors.Unwrap(err)), Temporary: true}
 	}
 	defer response.Body.Close()
 
@@ -110,7 +112,8 @@ func (s *Search) ask(ctx context.Context, query url.Values) (answer searchAnswer
 	case status == http.StatusTooManyRequests:
 		return answer, errors.New("SearXNG's limiter turned the search away; an admin can switch server.limiter off, or add Errand's address to its pass_ip")
 	case status != http.StatusOK:
-		return answer, fmt.Errorf("SearXNG answered with status %d; an admin should check ERRAND_SEARXNG_URL", status)
+		return answer, &fetch.Error{Reason: fmt.Sprintf("SearXNG answered with status %d; an admin should check ERRAND_SEARXNG_URL", status),
+			Temporary: status >= http.StatusInternalServerError}
 	case json.NewDecoder(io.LimitReader(response.Body, longestAnswer)).Decode(&answer) != nil || answer.Results == nil:
 		return answer, fmt.Errorf("the answer was not SearXNG's JSON of at most %d MB; an admin should check ERRAND_SEARXNG_URL", longestAnswer>>20)
 	case len(answer.Results) == 0 && len(answer.Unresponsive) > 0:

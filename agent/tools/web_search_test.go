@@ -36,6 +36,7 @@ func TestSearchFailuresNameTheirCause(t *testing.T) {
 	}{
 		{http.StatusForbidden, "", "add json to search.formats"},
 		{http.StatusTooManyRequests, "", "limiter"},
+		{http.StatusServiceUnavailable, "", "status 503"},
 		{http.StatusFound, "", "status 302"},
 		{http.StatusOK, "<html>", "not SearXNG's JSON"},
 		{http.StatusOK, "{}", "not SearXNG's JSON"},
@@ -52,7 +53,10 @@ func TestSearchFailuresNameTheirCause(t *testing.T) {
 			fmt.Fprint(w, c.body)
 		}))
 		var reason string
-		search := Search{URL: strings.Replace(server.URL, "//", "//user:hush@", 1), OnFailure: func(_, text string) { reason = text }}
+		search := Search{URL: strings.Replace(server.URL, "//", "//user:hush@", 1), OnFailure: func(_, text string, temporary bool) {
+			reason = text
+			assert.Equal(t, c.status == 0 || c.status == http.StatusServiceUnavailable, temporary, text)
+		}}
 		got, err := search.search(t.Context(), searchArguments{Query: "a"})
 		server.Close()
 		require.NoError(t, err)
