@@ -108,6 +108,9 @@ func (tx *Tx) HasRun(jobID, key string) (bool, error) {
 	return n > 0, err
 }
 
+// stillOpen is for one run by its id. Asked by finished_at, PostgreSQL may walk all the open runs in its place.
+const stillOpen = "state IN ('queued', 'running', 'waiting')"
+
 // SaveOpenRun stores a run's progress. It reports false if the run was finished meanwhile, as by a cancellation.
 func (tx *Tx) SaveOpenRun(run *Run) (bool, error) {
 	columns := []string{"revision", "timezone", "not_before", "state", "reason", "attempts", "errors", "started_at", "finished_at",
@@ -115,13 +118,13 @@ func (tx *Tx) SaveOpenRun(run *Run) (bool, error) {
 	if run.FinishedAt != nil {
 		columns = append(columns, "progress")
 	}
-	result := tx.db.Where("finished_at IS NULL").Select(columns).Updates(run)
+	result := tx.db.Where(stillOpen).Select(columns).Updates(run)
 	return result.RowsAffected > 0, result.Error
 }
 
 // SaveRunProgress stores where an open run would go on from.
 func (tx *Tx) SaveRunProgress(id int64, progress string) error {
-	return tx.db.Exec("UPDATE runs SET progress = ? WHERE id = ? AND finished_at IS NULL", progress, id).Error
+	return tx.db.Exec("UPDATE runs SET progress = ? WHERE id = ? AND "+stillOpen, progress, id).Error
 }
 
 // NextRun returns the open run that is first in one of a job's lanes. Reminders go by time, so that
@@ -179,7 +182,7 @@ func (tx *Tx) CountRunsSince(jobID string, since time.Time, limit int) (int, err
 
 // RunIsOpen reports whether a run has yet to finish.
 func (tx *Tx) RunIsOpen(id int64) (bool, error) {
-	n, err := count(tx.db.Model(&Run{}).Where("id = ? AND finished_at IS NULL", id))
+	n, err := count(tx.db.Model(&Run{}).Where("id = ? AND "+stillOpen, id))
 	return n > 0, err
 }
 

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -81,38 +83,75 @@ func (t Total) Plus(u Total) Total {
 		Charge: Charge{t.Input + u.Input, t.Cached + u.Cached, t.Output + u.Output, t.Cost + u.Cost}}
 }
 
-// Reserve stores an open request, and returns its day's totals with it counted. They stay locked until
+// Reserve stores open requests, and returns their days' totals with them counted. Those stay locked until
 // the transaction ends, so a caller that finds a budget exceeded can fail it and no other has seen the excess.
-func (tx *Tx) Reserve(request *Request) (totals []Total, err error) {
-	amount := request.Amount()
-	totals, err = all[Total](tx.db.Raw(`
-		INSERT INTO totals (period, person_id, job_id, reserved_tokens, reserved_cost) VALUES (?, -1, '', ?, ?), (?, ?, '', ?, ?)
-		ON CONFLICT (period, person_id, job_id) DO UPDATE SET
-			reserved_tokens = totals.reserved_tokens + excluded.reserved_tokens, reserved_cost = totals.reserved_cost + excluded.reserved_cost
-		RETURNING person_id, input, output, cost, reserved_tokens, reserved_cost`,
-		request.Day, amount.Tokens, amount.Cost, request.Day, request.PersonID, amount.Tokens, amount.Cost))
-	if err != nil {
+func (tx *Tx) Reserve(requests []*Request) ([]Total, error) {
+	var changes []Total
+	for _, request := range requests {
+		request.ID = 0 // it may have had one in a transaction that failed
+		storable(&request.Model)
+		for _, personID := range []int64{Everyone, request.PersonID} {
+			changes = append(changes, Total{Period: string(request.Day), PersonID: personID, Reserved: request.Amount()})
+		}
+	}
+	if err := tx.db.Create(requests).Error; err != nil {
 		return nil, err
 	}
-	storable(&request.Model)
-	return totals, tx.db.Create(request).Error
+	statement, rows := changeTotals(changes)
+	return all[Total](tx.db.Raw(statement+" RETURNING person_id, input, output, cost, reserved_tokens, reserved_cost", rows...))
 }
 
-// Settle replaces an open request's reservation with what it was charged, and reports whether it was still open.
-func (tx *Tx) Settle(request Request, charge Charge) (bool, error) {
-	// The person is read back because accounts may have been linked meanwhile.
-	payers, err := all[int64](tx.db.Raw(`
-		UPDATE requests SET input = ?, cached = ?, output = ?, cost = ?, lost_at = NULL WHERE id = ? AND lost_at IS NOT NULL RETURNING person_id`,
-		charge.Input, charge.Cached, charge.Output, charge.Cost, request.ID))
-	if err != nil || len(payers) == 0 {
-		return false, err
+// Settlement is an open request and what it was charged.
+type Settlement struct {
+	Request Request
+	Charge  Charge
+}
+
+// Settle replaces the reservations of those requests that are still open with their charges, and counts them.
+func (tx *Tx) Settle(settlements ...Settlement) (settled int, err error) {
+	var changes []Total
+	for _, s := range settlements {
+		// The person is read back because accounts may have been linked meanwhile.
+		payers, err := all[int64](tx.db.Raw(`
+			UPDATE requests SET input = ?, cached = ?, output = ?, cost = ?, lost_at = NULL WHERE id = ? AND lost_at IS NOT NULL RETURNING person_id`,
+			s.Charge.Input, s.Charge.Cached, s.Charge.Output, s.Charge.Cost, s.Request.ID))
+		if err != nil {
+			return 0, err
+		}
+		for _, payer := range payers {
+			day, count, freed := string(s.Request.Day), min(s.Charge.Input, 1), Amount{}.Minus(s.Request.Amount())
+			settled, changes = settled+1, append(changes,
+				Total{Period: day, PersonID: Everyone, Requests: count, Charge: s.Charge, Reserved: freed},
+				Total{Period: day, PersonID: payer, Requests: count, Charge: s.Charge, Reserved: freed},
+				Total{Period: s.Request.Day.Month(), PersonID: payer, JobID: s.Request.JobID, Requests: count, Charge: s.Charge})
+		}
 	}
-	row := func(period string, personID int64, jobID string, freed Amount) []any {
-		return []any{period, personID, jobID, min(charge.Input, 1), charge.Input, charge.Cached, charge.Output, charge.Cost, -freed.Tokens, -freed.Cost}
+	if settled == 0 {
+		return 0, nil
 	}
-	day, reserved := string(request.Day), request.Amount()
-	return true, tx.db.Exec(`INSERT INTO totals (period, person_id, job_id, requests, input, cached, output, cost, reserved_tokens, reserved_cost) VALUES ?, ?, ?`+addToTotals,
-		row(day, Everyone, "", reserved), row(day, payers[0], "", reserved), row(request.Day.Month(), payers[0], request.JobID, Amount{})).Error
+	statement, rows := changeTotals(changes)
+	return settled, tx.db.Exec(statement, rows...).Error
+}
+
+// changeTotals returns one statement that adds all the changes to their totals.
+func changeTotals(changes []Total) (statement string, rows []any) {
+	var sums []Total
+	for _, change := range changes {
+		at := slices.IndexFunc(sums, func(sum Total) bool {
+			return sum.PersonID == change.PersonID && sum.Period == change.Period && sum.JobID == change.JobID
+		})
+		if at < 0 {
+			sums = append(sums, change)
+			continue
+		}
+		sum := sums[at].Plus(change)
+		sums[at].Requests, sums[at].Charge, sums[at].Reserved = sum.Requests, sum.Charge, sums[at].Reserved.Plus(change.Reserved)
+	}
+	for _, t := range sums {
+		rows = append(rows, []any{t.Period, t.PersonID, t.JobID, t.Requests, t.Input, t.Cached, t.Output, t.Cost, t.Reserved.Tokens, t.Reserved.Cost})
+	}
+	return `INSERT INTO totals (period, person_id, job_id, requests, input, cached, output, cost, reserved_tokens, reserved_cost) VALUES ?` +
+		strings.Repeat(", ?", len(rows)-1) + addToTotals, rows
 }
 
 const addToTotals = `

@@ -10,6 +10,7 @@ import (
 	"errand/agent/llm"
 	"errand/scheduler"
 	"errand/storage"
+	"errand/storage/queue"
 )
 
 const (
@@ -81,19 +82,32 @@ func (r *meter) plan(ctx context.Context, budgets []Budget) (answer int, wait bo
 
 // reserve fails with errNoRoom, and changes nothing, if the request would take a day past its budget.
 func (r *meter) reserve(ctx context.Context, answer int) error {
-	m := r.models
-	return m.Store.Write(ctx, func(tx *storage.Tx) error {
-		r.open = storage.Request{Day: storage.DayOf(tx.Now, m.zone()), PersonID: r.payer.PersonID, JobID: r.payer.JobID, RunID: r.payer.RunID, TurnID: r.payer.TurnID,
-			Model: FullName(r.choice.provider, r.choice.name), Charge: r.most(answer), LostAt: new(tx.Now.Add(m.Settings.Get().Model.Timeout + settleGrace))}
-		totals, err := tx.Reserve(&r.open)
-		for _, total := range totals {
-			total.Reserved = total.Reserved.Minus(r.open.Amount())
-			if !m.dayBudget(storage.Standing{Total: total}).fits(r.open.Amount()) {
-				return errNoRoom
+	m, now := r.models, r.models.Store.Now()
+	r.open = storage.Request{Day: storage.DayOf(now, m.zone()), PersonID: r.payer.PersonID, JobID: r.payer.JobID, RunID: r.payer.RunID, TurnID: r.payer.TurnID,
+		Model: FullName(r.choice.provider, r.choice.name), Charge: r.most(answer), LostAt: new(now.Add(m.Settings.Get().Model.Timeout + settleGrace))}
+	return m.reserving.Write(ctx, &r.open)
+}
+
+// reserveAll is reserve for requests that came at once.
+func (m *Models) reserveAll(tx *storage.Tx, requests []*storage.Request) error {
+	totals, err := tx.Reserve(requests)
+	for _, total := range totals {
+		var need storage.Amount
+		for _, request := range requests {
+			if total.PersonID == storage.Everyone || total.PersonID == request.PersonID {
+				need = need.Plus(request.Amount())
 			}
 		}
-		return err
-	})
+		if total.Reserved = total.Reserved.Minus(need); !m.dayBudget(storage.Standing{Total: total}).fits(need) {
+			return errNoRoom
+		}
+	}
+	return err
+}
+
+func settleAll(tx *storage.Tx, settlements []storage.Settlement) error {
+	_, err := tx.Settle(settlements...)
+	return err
 }
 
 // ownBudget returns the run's or turn's budget, over all its attempts. It asks one thing at a time,
@@ -149,15 +163,11 @@ func (r *meter) refuse(ctx context.Context, budget Budget) error {
 // Settle implements llm.Meter. If the outcome cannot be stored, the reservation becomes a hold by itself.
 func (r *meter) Settle(ctx context.Context, usage llm.Usage, lost bool) {
 	// The money is spent even if the work was taken from this node, so the write is not tied to its lane.
-	unfenced, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	err := r.models.Store.Persist(unfenced, func(tx *storage.Tx) error {
+	err := queue.Insist(ctx, r.models.Logger, func() error {
 		if lost {
-			return tx.Lose(r.open.ID)
+			return r.models.Store.Write(context.Background(), func(tx *storage.Tx) error { return tx.Lose(r.open.ID) })
 		}
-		_, err := tx.Settle(r.open, r.charge(usage))
-		return err
+		return r.models.settling.Write(context.Background(), storage.Settlement{Request: r.open, Charge: r.charge(usage)})
 	})
 	if err != nil {
 		r.models.Logger.Warn("a model request could not be recorded, and keeps its reservation", "request", r.open.ID, "error", err)

@@ -38,6 +38,10 @@ type Models struct {
 	waiting atomic.Int64  // requests that wait for room in a budget
 	freed   chan struct{} // tells one of them to look again
 
+	// Every request changes the instance's total, so those that come at once share a transaction.
+	reserving storage.Batch[*storage.Request]
+	settling  storage.Batch[storage.Settlement]
+
 	mu      sync.Mutex
 	clients map[string]client // by the provider's name
 }
@@ -61,7 +65,10 @@ func New(options Options) *Models {
 		zone, _ := time.LoadLocation(s.Timezone) // the settings were checked
 		return cmp.Or(zone, time.UTC)
 	})
-	return &Models{Options: options, zone: zone, freed: make(chan struct{}, 1), clients: map[string]client{}}
+	m := &Models{Options: options, zone: zone, freed: make(chan struct{}, 1), clients: map[string]client{}}
+	m.reserving.Store, m.reserving.Change = options.Store, m.reserveAll
+	m.settling.Store, m.settling.Change = options.Store, settleAll
+	return m
 }
 
 // ForChat returns the default model for a turn. It does no database work until the model is asked.

@@ -143,7 +143,7 @@ func (m *Models) ReleaseHold(tx *storage.Tx, adminID, requestID int64) error {
 	} else if err != nil {
 		return err
 	}
-	if released, err := tx.Settle(hold, storage.Charge{}); err != nil || !released {
+	if released, err := tx.Settle(storage.Settlement{Request: hold}); err != nil || released == 0 {
 		return err
 	}
 	return tx.Audit(storage.AuditEntry{PersonID: adminID, Action: "hold released", JobID: hold.JobID, Detail: fmt.Sprintf("%d tokens", hold.Amount().Tokens)})
