@@ -58,6 +58,9 @@ func (t *turn) runCall(ctx context.Context, answer llm.Message, call llm.Call) (
 
 	result, err := tool.call(ctx, call.Arguments)
 	if mistake, ok := errors.AsType[*Mistake](err); ok {
+		if mistake.NoExample {
+			tool.example = ""
+		}
 		return correction(mistake.Reason, tool.example), nil
 	} else if err != nil {
 		return llm.Message{}, err
@@ -83,6 +86,15 @@ func (t *turn) tool(call llm.Call) (_ Tool, known bool) {
 		return Tool{}, false
 	}
 	return t.loop.Tools[at], true
+}
+
+// withoutEarlyEnd drops the final calls of an answer that also reads something: their arguments are made up,
+// and a small model that saw them again would stand by them. An answer with a provider's state must stay whole.
+func (t *turn) withoutEarlyEnd(answer llm.Message) llm.Message {
+	if answer.State == nil && slices.ContainsFunc(answer.Calls, t.notFinal) {
+		answer.Calls = slices.DeleteFunc(answer.Calls, func(call llm.Call) bool { return !t.notFinal(call) })
+	}
+	return answer
 }
 
 func (t *turn) notFinal(call llm.Call) bool {

@@ -82,9 +82,6 @@ type turn struct {
 func (l Loop) Run(ctx context.Context) (Outcome, error) {
 	t := &turn{loop: l, history: splitTurns(paired(l.History)), window: windowOf(l.Model)}
 	t.Steps = resumable(l.Steps)
-	for _, tool := range l.Tools {
-		t.specs = append(t.specs, tool.spec())
-	}
 	err := t.run(ctx)
 	t.Steps = paired(t.Steps)
 	t.Cuts = t.count(func(step llm.Message) bool { return step.Marks&markCut != 0 })
@@ -145,6 +142,10 @@ func (t *turn) hopeless() error {
 
 // ask adds the model's next answer to the steps.
 func (t *turn) ask(ctx context.Context) error {
+	t.specs = make([]llm.ToolSpec, len(t.loop.Tools))
+	for i, tool := range t.loop.Tools {
+		t.specs[i] = tool.spec()
+	}
 	for {
 		request, err := t.fittedRequest(ctx)
 		if err != nil {
@@ -161,7 +162,7 @@ func (t *turn) ask(ctx context.Context) error {
 					response.Message.Calls[i].Name = tool.name
 				}
 			}
-			t.Steps = append(t.Steps, response.Message)
+			t.Steps = append(t.Steps, t.withoutEarlyEnd(response.Message))
 			return nil
 		}
 		if !llm.FailedWith(err, llm.Overflow) {

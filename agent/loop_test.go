@@ -43,7 +43,9 @@ func TestAToolEndsTheTurn(t *testing.T) {
 	loop, server := newLoop(t, 8192, j.tool("Report", agent.Result{End: true}).Final(), j.tool("Look", agent.Result{Text: "seen"}))
 	last := calls("Report", "Report")
 	last.Text = "A remark."
-	server.Script(calls("Report", "Look"), last)
+	early := calls("Report", "Look")
+	early.Reasoning = "It must come back with these calls."
+	server.Script(early, last)
 
 	outcome := mustRun(t, loop)
 
@@ -53,6 +55,16 @@ func TestAToolEndsTheTurn(t *testing.T) {
 	assert.Contains(t, outcome.Steps[2].Text, "wait for the results")
 	assert.Contains(t, outcome.Steps[6].Text, "Not run")
 	assert.Len(t, server.Requests(), 2)
+}
+
+func TestAnEndThatCameTooEarlyIsForgotten(t *testing.T) {
+	var j journal
+	loop, server := newLoop(t, 8192, j.tool("Report", agent.Result{End: true}).Final(), j.tool("Look", agent.Result{Text: "seen"}))
+	server.Script(calls("Look", "Report"), calls("Report"))
+
+	assert.True(t, mustRun(t, loop).Ended)
+	assert.Equal(t, []string{"Look@1.0", "Report@3.0"}, j.runs)
+	assert.Len(t, server.Requests()[1].Messages[2].Calls, 1)
 }
 
 func TestAnUnknownToolIsRefusedAndTheTurnGoesOn(t *testing.T) {

@@ -15,7 +15,9 @@ type argument struct {
 	index    []int
 	schema   schema
 	required bool
+	urged    bool // the schema calls it required, but it may be left out
 	hidden   bool
+	shownIf  func() bool // lifts hidden
 }
 
 // schema is the little of JSON Schema that flat arguments need. Every byte of it is paid for in each request.
@@ -85,7 +87,7 @@ func (t Tool) mustArgument(name string) *argument {
 }
 
 func (t Tool) shownArguments() []argument {
-	return slices.DeleteFunc(slices.Clone(t.arguments), func(a argument) bool { return a.hidden })
+	return slices.DeleteFunc(slices.Clone(t.arguments), func(a argument) bool { return a.hidden && (a.shownIf == nil || !a.shownIf()) })
 }
 
 // schema lists the arguments in the struct's order, which is the order that models tend to write them in.
@@ -97,7 +99,7 @@ func (t Tool) schema() json.RawMessage {
 	var properties []string
 	for _, argument := range t.shownArguments() {
 		properties = append(properties, fmt.Sprintf("%q:%s", argument.name, argument.schema.encode()))
-		if argument.required {
+		if argument.required || argument.urged {
 			object.Required = append(object.Required, argument.name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"errand/agent/llm"
 )
@@ -18,7 +19,10 @@ type Result struct {
 }
 
 // Mistake is a tool's error that the model can correct. It becomes the call's result, with the tool's example.
-type Mistake struct{ Reason string }
+type Mistake struct {
+	Reason    string
+	NoExample bool // the model would copy what only the person can say
+}
 
 func (m *Mistake) Error() string { return m.Reason }
 
@@ -81,6 +85,31 @@ func (t Tool) Without(arguments ...string) Tool {
 	for _, name := range arguments {
 		hidden := t.mustArgument(name)
 		hidden.hidden, hidden.required = true, false
+	}
+	return t
+}
+
+// Mentioning moves arguments from the schema to a line of the description. A model that knows when it needs
+// one can still send it, and one that fills in whatever a schema lists is not tempted.
+func (t Tool) Mentioning(arguments ...string) Tool {
+	if len(arguments) > 0 {
+		t.description += " If needed, it also takes: " + strings.Join(arguments, ", ") + "."
+	}
+	return t.Without(arguments...)
+}
+
+// WithoutUntil hides an argument until shown says otherwise, which is asked before each request.
+func (t Tool) WithoutUntil(argument string, shown func() bool) Tool {
+	t = t.Without(argument)
+	t.mustArgument(argument).shownIf = shown
+	return t
+}
+
+// Urging tells the model that optional arguments are required, and still takes a call without them.
+func (t Tool) Urging(arguments ...string) Tool {
+	t.arguments = slices.Clone(t.arguments)
+	for _, name := range arguments {
+		t.mustArgument(name).urged = true
 	}
 	return t
 }

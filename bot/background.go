@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	"errand/agent/llm"
 	"errand/agent/tools"
 	"errand/scheduler"
 	"errand/storage"
@@ -19,8 +21,43 @@ const (
 	recentEnough = 48 * time.Hour
 )
 
-// othersReport marks, in a turn's first step, text that someone else could have written to steer it.
-const othersReport = "what someone else's job sent"
+// These mark, in a turn's first step, text that someone else could have written to steer it.
+const (
+	othersReport = "what someone else's job sent"
+	forwarded    = "a message that the person forwarded"
+)
+
+func holdsOthersWords(step llm.Message) bool {
+	return step.Role == llm.User && (strings.Contains(step.Text, othersReport) || strings.Contains(step.Text, forwarded))
+}
+
+// forgetOthersWords leaves such text only in the last of the earlier turns, which the person may be
+// answering. While the model can see any, changes need a press.
+func forgetOthersWords(history []llm.Message) {
+	last := true
+	for i, step := range slices.Backward(history) {
+		if step.Role == llm.User && !last {
+			history[i].Text = tools.WithoutData(tools.WithoutData(step.Text, othersReport), forwarded)
+		}
+		last = last && step.Role != llm.User
+	}
+}
+
+// ownJobs marks the list of the person's jobs in a turn's first step. Its conversation does not keep that.
+const ownJobs = "the person's jobs"
+
+// glance lists the caller's jobs, unless they are too many for the context. CronList has those.
+func (t *turn) glance(tx *storage.Tx, contextSize int) ([]string, error) {
+	most := min(contextSize/500, 30)
+	jobs, err := tx.SomeJobsOf(t.caller.Person.ID, most+1)
+	if len(jobs) > most {
+		return []string{tools.AsData(ownJobs, "There are many. Call CronList to find one.")}, err
+	}
+	if jobs = slices.DeleteFunc(jobs, func(job storage.Job) bool { return !t.caller.CanShow(job) }); len(jobs) == 0 {
+		return nil, err
+	}
+	return []string{tools.AsData(ownJobs, tools.Glance(jobs))}, err
+}
 
 // topic is what a message's place says that it is about.
 type topic struct {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -94,6 +93,7 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 	if loop.History, err = tools.History(earlier); err != nil {
 		return err
 	}
+	forgetOthersWords(loop.History)
 	if t.row.Steps != "" {
 		loop.Steps, err = tools.History([]storage.Turn{t.row})
 	} else {
@@ -106,20 +106,20 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 	if err := t.equip(ctx, &loop, earlier); err != nil {
 		return err
 	}
-	// The first answer is the only one that can be asked about: any later one follows a call or that question.
-	mayNudge, nudged := len(loop.Steps) == 1 && namesTime.MatchString(t.row.Text), false
-	loop.Record = func(ctx context.Context, steps []llm.Message) error {
-		mayNudge = false
+	steps := loop.Steps
+	loop.Record = func(ctx context.Context, recorded []llm.Message) error {
+		steps = recorded
 		if err := t.keepSteps(steps); err != nil {
 			return err
 		}
 		return t.Store.Write(ctx, func(tx *storage.Tx) error { return tx.SaveTurn(&t.row) })
 	}
+	nudged := slices.ContainsFunc(steps[1:], isQuestion)
 	loop.Review = func(string) string {
-		if !mayNudge {
+		if nudged || !leftUndone(t.row.Text, steps) {
 			return ""
 		}
-		mayNudge, nudged = false, true
+		nudged = true
 		return prompts.Text("chat_nudge")
 	}
 
@@ -129,10 +129,10 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 		return err
 	}
 	t.row.InputTokens, t.row.OutputTokens = outcome.Usage.Input, outcome.Usage.Output
-	if card := closing(t.row.Text, outcome, failure, nudged); len(card.Blocks) > 0 {
+	if card := closing(t.row.Text, outcome, failure); len(card.Blocks) > 0 {
 		t.show(card)
 	}
-	return t.keepSteps(tools.WithoutOutside(withoutNudge(outcome.Steps)))
+	return t.keepSteps(forHistory(outcome.Steps))
 }
 
 // equip gives the loop the tools and instructions of this caller, in this place.
@@ -144,64 +144,23 @@ func (t *turn) equip(ctx context.Context, loop *agent.Loop, earlier []storage.Tu
 		kit.Know(before.Text)
 	}
 	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Kit: kit, Request: t.row.Text}
-	session.Caller.Tainted = t.in.Forwarded || strings.Contains(loop.Steps[0].Text, othersReport) || tools.ReadOutside(loop.Steps)
+	if len(earlier) > 0 {
+		session.Before = earlier[len(earlier)-1].Text
+	}
+	session.Caller.Tainted = slices.ContainsFunc(slices.Concat(loop.History, loop.Steps), holdsOthersWords) || tools.ReadOutside(loop.Steps)
 	session.Options, err = t.Jobs.ChoicesFor(ctx, t.caller)
 	loop.Tools, loop.System = session.Tools(), session.Instructions()
 	return err
 }
 
-// withoutNudge drops code's question and the answer that drew it, which a model would learn from.
-func withoutNudge(steps []llm.Message) []llm.Message {
-	if len(steps) > 2 && steps[2].Role == llm.User {
-		return slices.Delete(steps, 1, 3)
-	}
-	return steps
-}
-
-// closing words a turn's end. What was saved is said by receipts, and what was not by code: the
-// model's text never stands alone where it could be a promise that nothing keeps.
-func closing(request string, outcome agent.Outcome, failure *scheduler.Failure, nudged bool) (card chat.Card) {
-	changes, text := tools.ChangesIn(outcome.Steps), tools.ForPeople(outcome.Text)
-	nothing := "Nothing was saved."
-	if changes.Made > 0 {
-		nothing = "Nothing more was saved."
-	}
-	switch {
-	case changes.Refusal != "":
-		card.Add(chat.Plain, nothing+" "+Sentence(changes.Refusal))
-		if asks(text) {
-			card.Add(chat.Markdown, text)
-		}
-	case failure != nil:
-		card.Add(chat.Plain, strings.TrimSpace(failure.Reason+" "+nothing+" "+failure.Remedy))
-		card.Add(chat.Note, "Commands and simple reminders work without the model.")
-	case text == "" && changes.Made == 0:
-		card.Add(chat.Plain, "The model gave no answer. Nothing was saved. Please say it another way.")
-	default:
-		card.Add(chat.Markdown, text)
-		if outcome.Truncated {
-			card.Add(chat.Note, "The model's answer was cut off here.")
-		}
-		if nudged && !changes.CalledTool && !asks(text) && (!asks(request) || asksForReminder.MatchString(request)) {
-			card.Add(chat.Note, "No job was saved or changed.")
-		}
-	}
-	return card
-}
-
-func asks(text string) bool { return strings.ContainsAny(text, "?？؟") }
-
-var (
-	// namesTime finds a clock time, a delay or a word of scheduling, in the languages most often met.
-	namesTime = regexp.MustCompile(`(?i)\d[:h]\d\d|\d ?[ap]\.?m\b|\d ?(?:h|m|min\pL*|sec\pL*|hours?|days?|weeks?|uhr|stunden?|heures?|horas?|hodin\pL*)\b|\d ?(?:[点時时分]|мин|час)|` +
-		`(?:^|\PL)(?:at \d|every|each (?:day|week|month|morning|evening)|daily|hourly|weekly|monthly|tomorrow|tonight|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|remind|` +
-		`jede[nrs]?|täglich|morgen|erinner\pL*|chaque|tous les|demain|rappelle|cada|todos los|mañana|recuérda\pL*|amanhã|ogni|domani|každ\pL+|zítra|připomeň|кажд\pL+|завтра|напомни)(?:\PL|$)|每|毎|明天|明日|提醒`)
-	asksForReminder = regexp.MustCompile(`(?i)remind me|(?:can|could|will|would) you`)
-)
-
 // opening writes the turn's first message: what the person may be referring to, their words, and the time.
 func (t *turn) opening(ctx context.Context, topic topic, earlier []storage.Turn, contextSize int) ([]llm.Message, error) {
-	parts, err := t.background(t.Store.Read(ctx), topic, earlier, contextSize)
+	tx := t.Store.Read(ctx)
+	jobs, err := t.glance(tx, contextSize)
+	if err != nil {
+		return nil, err
+	}
+	heard, err := t.background(tx, topic, earlier, contextSize)
 	options := t.grammar(false)
 	zone := "UTC; the person's zone is not known"
 	if options.Zone != nil {
@@ -211,7 +170,11 @@ func (t *turn) opening(ctx context.Context, topic topic, earlier []storage.Turn,
 	if t.caller.InRoom() {
 		now += ". This is a group chat"
 	}
-	return []llm.Message{{Role: llm.User, Text: strings.Join(append(parts, t.row.Text, now+"]"), "\n\n")}}, err
+	said := t.row.Text
+	if t.in.Forwarded {
+		said = tools.AsData(forwarded, said)
+	}
+	return []llm.Message{{Role: llm.User, Text: strings.Join(slices.Concat(jobs, heard, []string{said, now + "]"}), "\n\n")}}, err
 }
 
 // showTyping keeps the platform's indicator up until stop is called. A quick answer costs no call.

@@ -61,7 +61,7 @@ func (s *Service) Job(ctx context.Context, caller Caller, reference string, righ
 }
 
 func findJob(tx *storage.Tx, caller Caller, reference string, right Right) (storage.Job, error) {
-	reference = strings.Trim(reference, " \t\n\u00a0#`\"'“”.")
+	reference = undecorated(reference)
 	job, err := tx.Job(strings.ToLower(reference))
 	if errors.Is(err, storage.ErrNotFound) || err == nil && !May(caller.Person, job, See) {
 		job, err = ownJobNamed(tx, caller, reference)
@@ -72,13 +72,16 @@ func findJob(tx *storage.Tx, caller Caller, reference string, right Right) (stor
 	return job, authorise(caller.Person, job, right)
 }
 
+// undecorated drops what people put around an id or a name.
+func undecorated(reference string) string { return strings.Trim(reference, " \t\n\u00a0#`\"'“”.") }
+
 func ownJobNamed(tx *storage.Tx, caller Caller, name string) (found storage.Job, err error) {
 	jobs, err := tx.JobsOf(caller.Person.ID)
 	if err != nil {
 		return found, err
 	}
 	for _, job := range jobs {
-		if !strings.EqualFold(job.Name, name) {
+		if !strings.EqualFold(undecorated(job.Name), name) {
 			continue
 		}
 		if found.ID != "" {

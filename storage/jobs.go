@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"errors"
@@ -187,6 +188,14 @@ func (tx *Tx) LockDueJobs(limit int) ([]Job, error) {
 // JobsOf returns a person's listed jobs, oldest first.
 func (tx *Tx) JobsOf(ownerID int64) ([]Job, error) {
 	return all[Job](tx.db.Where("owner_id = ? AND "+listed, ownerID).Order("created_at, id"))
+}
+
+// SomeJobsOf returns up to limit of a person's listed jobs, oldest first. Which ones is left open, so
+// that it is quick however many there are.
+func (tx *Tx) SomeJobsOf(ownerID int64, limit int) ([]Job, error) {
+	jobs, err := all[Job](tx.db.Where("owner_id = ? AND "+listed, ownerID).Limit(limit))
+	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Name, b.Name)) })
+	return jobs, err
 }
 
 // LockHeldJobs returns a person's jobs that an outage has paused, less one.

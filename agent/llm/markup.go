@@ -83,9 +83,10 @@ func splitMarkup(text string, tools []ToolSpec) (string, []Call) {
 	unknown := func(call Call) bool {
 		return !slices.ContainsFunc(tools, func(tool ToolSpec) bool { return tool.Name == call.Name })
 	}
-	if isObject(text) { // Llama writes a call with no marker at all
-		if call := jsonCall(gjson.Parse(text)); !unknown(call) {
-			text, calls = "", append(calls, call)
+	// Llama writes a call with no marker at all, and smaller models put a remark before it.
+	if start := strings.LastIndex("\n"+text, "\n{"); start >= 0 && isObject(text[start:]) {
+		if call := jsonCall(gjson.Parse(text[start:])); !unknown(call) {
+			text, calls = strings.TrimSpace(text[:start]), append(calls, call)
 		}
 	}
 	if calls = slices.DeleteFunc(calls, unknown); len(calls) == 0 {

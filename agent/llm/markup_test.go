@@ -43,6 +43,16 @@ func TestProseAndCodeStay(t *testing.T) {
 	}
 }
 
+func TestACallAfterARemarkIsACallUnlessItIsCode(t *testing.T) {
+	eachAPI(t, func(t *testing.T, server *llmtest.Server, config llm.Config) {
+		const call = `{"name":"Look","arguments":{"at":"x"}}`
+		for text, want := range map[string]int{"I will look:\n\n" + call: 1, "Like this:\n```\n" + call + "\n```": 0, "Ada:\n" + `{"name":"Ada"}`: 0} {
+			server.Script(llmtest.Say(text))
+			assert.Len(t, complete(t, modelOf(config, "test")).Message.Calls, want, text)
+		}
+	})
+}
+
 func TestCallsWrittenAsTextBecomeCalls(t *testing.T) {
 	eachAPI(t, func(t *testing.T, server *llmtest.Server, config llm.Config) {
 		const call, arguments = `{"name":"Look","arguments":{"at":"x"}}`, `{"at":"x"}`

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"errand/agent/llm"
@@ -11,36 +13,42 @@ import (
 )
 
 func instructions(assignment scheduler.Assignment) string {
-	system := prompts.Text("run")
-	if assignment.MayStayQuiet() {
-		system += " " + prompts.Text("run_quiet")
-	}
-	return strings.TrimSpace(system + "\n\n" + assignment.Instructions)
+	return strings.TrimSpace(prompts.Text("run") + "\n\n" + assignment.Instructions)
 }
 
-// brief writes a run's request, and counts the data that had to be cut.
+// brief writes a run's request, and counts the data that had to be cut. The job comes after the data:
+// small models otherwise retell the data and forget the question.
 func brief(assignment scheduler.Assignment, contextSize int) (request string, cuts int) {
 	spec := assignment.Job.Spec
-	parts := []string{"The job:\n" + spec.Prompt}
-	if spec.Watch != "" {
-		parts = append(parts, "It watches "+spec.Watch+", which has been read for you.")
-	}
+	job := []string{`The person asked: "` + spec.Prompt + `"`}
 	if spec.Criteria != "" {
-		parts = append(parts, "It has succeeded if: "+spec.Criteria)
+		job = append(job, "It has succeeded if: "+spec.Criteria)
 	}
 	if spec.StopWhen != "" {
-		parts = append(parts, "Report with finished=true when this holds: "+spec.StopWhen)
+		job = append(job, "Report with finished=true when this holds: "+spec.StopWhen)
 	}
+	parts := []string{fmt.Sprintf("Now: %s, %s", assignment.Now.Format("Mon 2 Jan 2006 15:04"), assignment.Now.Location())}
 	if assignment.Note != "" {
 		parts = append(parts, tools.AsData("your note from the last run", assignment.Note))
 	}
 	for _, report := range assignment.Reports {
 		parts = append(parts, tools.AsData("a report that you sent before", report))
 	}
-	parts, cuts = withData(parts, assignment.Data, contextSize)
-	// The time comes last, which leaves the start of the request the same for a provider's cache.
-	now := fmt.Sprintf("Now: %s, %s", assignment.Now.Format("Mon 2 Jan 2006 15:04"), assignment.Now.Location())
-	return strings.Join(append(parts, now), "\n\n"), cuts
+	if spec.Watch != "" {
+		parts = append(parts, "Source: "+tools.WithoutLogin(spec.Watch))
+	}
+	parts, cuts = withData(parts, assignment.Data, contextSize-2*llm.EstimateTokens(strings.Join(job, "")))
+	return strings.Join(append(parts, job...), "\n\n"), cuts
+}
+
+var leadsElsewhere = regexp.MustCompile(`(?i)://|\pL\.\pL{2}|\b(?:search|look up|fetch|open|visit|read)\b`)
+
+// hasAllItNeeds is true of a watch that was shown what code saw, and has no pointer to anything else.
+// Offered the web, a small model would read the page again and lose sight of the change.
+func hasAllItNeeds(assignment scheduler.Assignment) bool {
+	spec := assignment.Job.Spec
+	return spec.Watch != "" && len(spec.Connections) == 0 && !leadsElsewhere.MatchString(spec.Prompt+"\n"+assignment.Instructions) &&
+		!slices.ContainsFunc(assignment.Data, func(data scheduler.Data) bool { return strings.Contains(data.Text, "://") })
 }
 
 // withData adds data to a request's parts, cut so that all of them take about half of the context.

@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"errand/agent"
@@ -24,8 +22,6 @@ type Runner struct {
 	*models.Models
 	Reach tools.Reach
 }
-
-var aboutSelectors = regexp.MustCompile(`(?i)\b(?:css|jq|selectors?|json|api)\b`)
 
 // progress is how far a run has come. One that has connections keeps it at every step, so that after a
 // wait, a failure or a crash it goes on from there and does nothing twice.
@@ -57,7 +53,11 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	// Any admin may reword an instance job, and everyone reads its reports, so it has nobody's files.
 	ending := &tools.Ending{Assignment: assignment, Kit: kit, WithFiles: job.Spec.Scope != storage.Instance}
 	acting := work.Tools()
-	offered := slices.Concat(ending.Tools(), kit.WebTools(aboutSelectors.MatchString(job.Spec.Prompt)), acting)
+	offered := ending.Tools()
+	if !hasAllItNeeds(assignment) {
+		offered = append(offered, kit.WebTools(func() bool { return tools.AboutSelectors(job.Spec.Prompt) })...)
+	}
+	offered = append(offered, acting...)
 	if ending.WithFiles {
 		offered = append(offered, kit.FileTools(assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt))...)
 	}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"errand/agent"
@@ -19,59 +17,13 @@ type Chat struct {
 	Jobs   *scheduler.Service
 	Caller scheduler.Caller // its Key is the turn's; each call adds its step
 	Kit    *Kit
-	// Request and Options decide which of the rarer arguments can matter.
-	Request string
-	Options scheduler.Choices
+	// Request, the one Before it, and Options decide which of the rarer arguments can matter.
+	Request, Before string
+	Options         scheduler.Choices
 
 	added      []string // the keys of the jobs that this turn has made
 	repeats    int
 	questioned bool // a schedule has been sent back as not the person's
-}
-
-var (
-	aboutRooms    = regexp.MustCompile(`(?i)#\pL|slack|telegram|channel|group`)
-	aboutInbox    = regexp.MustCompile(`(?i)inbox|mail`)
-	aboutCriteria = regexp.MustCompile(`(?i)criteri|verif|succe`)
-)
-
-// Tools returns what the caller may use, with only the arguments that they may use and that can matter.
-func (c *Chat) Tools() []agent.Tool {
-	admin, options := c.Caller.Admin(), c.Options
-	var hidden []string
-	for _, rare := range []struct {
-		shown bool
-		names []string
-	}{
-		{admin, []string{"scope"}},
-		{admin || len(options.Bridges) > 0, []string{"check"}},
-		{admin || c.Caller.Place.Shared || aboutRooms.MatchString(c.Request), []string{"notifyChannelId"}},
-		{len(options.Bridges) > 0, []string{"bridge"}},
-		{len(options.Assistants) > 0, []string{"assistant"}},
-		{len(options.Connections) > 0, []string{"connections", "mode", "grants"}},
-		{aboutInbox.MatchString(c.Request), []string{"inbox"}},
-		{aboutCriteria.MatchString(c.Request), []string{"criteria"}},
-	} {
-		if !rare.shown {
-			hidden = append(hidden, rare.names...)
-		}
-	}
-	wakeup := newTool(scheduleWakeup, c.wakeup)
-	if slices.Contains(hidden, "notifyChannelId") {
-		wakeup = wakeup.Without("notifyChannelId")
-	}
-	tools := append([]agent.Tool{
-		newTool(cronAdd, c.add).Without(hidden...).Without("visibility", "catchUp", "repeatEvery"),
-		wakeup,
-		newTool("CronList", c.list).Lenient(),
-		newTool(cronUpdate, c.update).Without(hidden...).Without("when", "conversationSessionId"),
-		newTool(cronRun, c.run), newTool(cronRemove, c.remove),
-		newTool("CronConversations", c.conversations).Lenient(),
-		newTool(setTimezone, c.setTimezone),
-	}, c.Kit.WebTools(true)...)
-	if options.HasFiles || AboutFiles(c.Request) && !c.Caller.InRoom() {
-		tools = append(tools, c.Kit.FileTools(options.HasFiles)...)
-	}
-	return tools
 }
 
 // Instructions returns the system prompt, with the names that the rarer arguments take.
@@ -111,6 +63,7 @@ func (c *Chat) caller(ctx context.Context) scheduler.Caller {
 
 const (
 	askForZone  = " Ask the person for it, then call SetTimezone and try again."
+	askForTime  = " If the person gave no time, ask them; do not choose one."
 	lookForID   = " CronList has the ids."
 	receiptSeen = " The person has been shown a receipt."
 )
@@ -151,5 +104,5 @@ func asMistake(err error) error {
 
 // withoutAdvice takes the advice to the model out of a refusal.
 func withoutAdvice(reason string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(reason, askForZone), lookForID)
+	return strings.NewReplacer(askForZone, "", askForTime, "", lookForID, "").Replace(reason)
 }

@@ -3,9 +3,9 @@ package tools
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"errand/agent"
 	"errand/scheduler"
@@ -24,9 +24,6 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 	if args.Watch != "" && !c.Kit.mayFetch(args.Watch) {
 		return agent.Result{}, errMadeUpAddress
 	}
-	if err := c.checkRewording(args.Schedule, args.Timezone); err != nil {
-		return agent.Result{}, err
-	}
 	draft := scheduler.Draft{Spec: storage.Spec{Name: args.Name, Schedule: args.Schedule}, Paused: args.Enabled != nil && !*args.Enabled, Propose: args.Propose}
 	args.writeTo(&draft.Spec)
 	return c.addOnce(ctx, draft)
@@ -34,10 +31,19 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 
 // addOnce keys a new job by what it is, so that one turn cannot make it twice: small models repeat a
 // call that worked. The second repeat ends the turn.
-func (c *Chat) addOnce(ctx context.Context, draft scheduler.Draft) (agent.Result, error) {
-	what := []string{draft.Schedule, draft.Timezone, draft.Message, draft.Prompt, draft.Watch, draft.Select, draft.Check, draft.Room}
+func (c *Chat) addOnce(ctx context.Context, draft scheduler.Draft) (_ agent.Result, err error) {
+	if draft.Schedule, err = c.ownTime(draft.Schedule, draft.Timezone); err != nil {
+		return agent.Result{}, err
+	}
+	draft.Message, draft.Prompt = c.eitherText(draft.Message, draft.Prompt, draft.Watch != "" || draft.Check != "")
+	unnamed := draft.Spec
+	unnamed.Name = ""
+	what, err := json.Marshal(unnamed)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	caller := c.caller(ctx)
-	caller.Key = fmt.Sprintf("%s %x", c.Caller.Key, sha256.Sum256([]byte(strings.Join(what, "\x00"))))
+	caller.Key = fmt.Sprintf("%s %x", c.Caller.Key, sha256.Sum256(what))
 	if slices.Contains(c.added, caller.Key) {
 		c.repeats++
 		return agent.Result{Text: "That job is saved already. Do not call this again; just end.", End: c.repeats > 1}, nil

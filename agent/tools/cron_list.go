@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -64,16 +65,69 @@ func DescribeJob(job scheduler.Summary, full bool) string {
 	if !full || !job.Mine {
 		line.Spec = storage.Spec{Name: job.Title(), Schedule: job.Spec.Schedule, Timezone: job.Spec.Timezone}
 	}
-	line.Thread = ""
+	line.Thread, line.Watch = "", WithoutLogin(line.Watch)
 	if len(job.Next) > 0 {
 		line.Next = job.Clock(job.Next[0])
 	}
 	if job.LastRunAt != nil {
 		line.Last = fmt.Sprint(job.LastState, " ", job.Clock(*job.LastRunAt))
 	}
+	if job.Once && line.Next != "" {
+		line.Schedule, line.Next = line.Next, "" // it is stored in UTC
+	}
+	return jsonLine(line)
+}
+
+// glanceSize is the most bytes that a glance may take with each job's text.
+const glanceSize = 1500
+
+// Glance lists the person's jobs beside their request, so that changing one takes no look at CronList.
+// A name that only one job has serves as its id, since small models mix random ids up.
+func Glance(jobs []storage.Job) string {
+	type line struct {
+		ID       string           `json:"id"`
+		Name     string           `json:"name,omitempty"`
+		Schedule string           `json:"schedule"`
+		Message  string           `json:"message,omitempty"`
+		Prompt   string           `json:"prompt,omitempty"`
+		State    storage.JobState `json:"state,omitempty"`
+	}
+	var full, short []string
+	for _, job := range jobs {
+		l := line{ID: job.Name, Schedule: job.Spec.Schedule}
+		if slices.ContainsFunc(jobs, func(other storage.Job) bool { return other.ID != job.ID && other.FoldedName == job.FoldedName }) {
+			l.ID, l.Name = job.ID, job.Name
+		}
+		if job.Once && job.NextRunAt != nil {
+			l.Schedule = scheduler.Summary{Spec: job.Spec}.Clock(*job.NextRunAt)
+		}
+		if job.State != storage.Active {
+			l.State = job.State
+		}
+		short = append(short, jsonLine(l))
+		l.Message, l.Prompt = job.Spec.Message, job.Spec.Prompt
+		full = append(full, jsonLine(l))
+	}
+	if text := strings.Join(full, "\n"); len(text) <= glanceSize {
+		return text
+	}
+	return strings.Join(short, "\n")
+}
+
+func jsonLine(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false) // a model would copy \u0026 into an address
-	_ = encoder.Encode(line)     // strings and numbers always encode
+	_ = encoder.Encode(value)    // strings and numbers always encode
 	return strings.TrimSpace(text.String())
+}
+
+// WithoutLogin takes any user and password out of an address.
+func WithoutLogin(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil {
+		return address
+	}
+	parsed.User = nil
+	return parsed.String()
 }

@@ -15,13 +15,13 @@ import (
 
 type updateArguments struct {
 	ID       string `json:"id"`
-	Name     string `json:"name,omitempty"`
+	Enabled  *bool  `json:"enabled,omitempty"`
+	ResumeAt string `json:"resumeAt,omitempty"`
 	Schedule string `json:"schedule,omitempty"`
 	When     string `json:"when,omitempty"` // what a model that made a wake-up calls its schedule
 	jobFields
-	Enabled  *bool    `json:"enabled,omitempty"`
-	ResumeAt string   `json:"resumeAt,omitempty"`
-	Clear    []string `json:"clear,omitempty"`
+	Name  string   `json:"name,omitempty"`
+	Clear []string `json:"clear,omitempty"`
 }
 
 func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, error) {
@@ -31,6 +31,7 @@ func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, 
 	if args.Watch != "" && !c.Kit.mayFetch(args.Watch) {
 		return agent.Result{}, errMadeUpAddress
 	}
+	args.Message, args.Prompt = c.eitherText(args.Message, args.Prompt, args.Watch != "")
 	clearable := clearers(&storage.Spec{})
 	for _, field := range args.Clear {
 		if clearable[field] == nil {

@@ -2,13 +2,14 @@ package tools
 
 import "errand/storage"
 
-// jobFields are the arguments that CronAdd and CronUpdate share.
+// jobFields are the arguments that CronAdd and CronUpdate share. The commonest come first, since
+// some servers make a model write them in this order, and it stops when it has said enough.
 type jobFields struct {
-	Prompt          string   `json:"prompt,omitempty"`
 	Message         string   `json:"message,omitempty"`
+	Prompt          string   `json:"prompt,omitempty"`
+	Watch           string   `json:"watch,omitempty"`
 	Timezone        string   `json:"timezone,omitempty"`
 	Quiet           *bool    `json:"quiet,omitempty"`
-	Watch           string   `json:"watch,omitempty"`
 	Select          string   `json:"select,omitempty"`
 	Hours           string   `json:"hours,omitempty"`
 	Until           string   `json:"until,omitempty"`

@@ -27,12 +27,9 @@ type Kit struct {
 }
 
 // WebTools returns WebFetch and, if an admin has set a search engine up, WebSearch. A small model that
-// is offered a selector guesses one, and so misses most of the page.
-func (k *Kit) WebTools(withSelector bool) []agent.Tool {
-	tools := []agent.Tool{newTool(webFetch, k.fetch)}
-	if !withSelector {
-		tools[0] = tools[0].Without("select")
-	}
+// is offered a selector too soon guesses one, and so misses most of the page.
+func (k *Kit) WebTools(selectors func() bool) []agent.Tool {
+	tools := []agent.Tool{newTool(webFetch, k.fetch).WithoutUntil("select", selectors)}
 	if address := k.Settings.Get().SearchURL; address != "" {
 		search := Search{URL: address,
 			OnResults: func(query, text string) { k.note(Source{ID: WebSearch + " " + query}); k.Know(text) },

@@ -4,40 +4,59 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"errand/agent"
 	"errand/scheduler/schedule"
 )
 
-var recurringPhrase = regexp.MustCompile(`(?i)\b(?:every|each|daily|weekly|monthly|weekdays|weekends)\b`)
+var (
+	vagueTime    = regexp.MustCompile(`(?i)\b(?:later|some ?time|some ?day|soon|regularly|periodically|occasionally|so often|now and then|time to time)\b`)
+	bareReminder = regexp.MustCompile(`(?i)\bremind me\b|\ba reminder\b`)
+	// qualifies finds the words by which the right time may differ from the one that a request names.
+	qualifies = regexp.MustCompile(`(?i)\b(?:before|after|earlier|later|ahead|advance|prior|same|instead)\b`)
+	mayRepeat = regexp.MustCompile(`(?i)\b(?:ev\w*ry|each|\w+ly|repeat\w*|again|then|until|keep|start\w*|from|times)\b`)
+	delay     = regexp.MustCompile(`(?i)^\s*(?:in |\+)`)
+)
 
-// checkRewording sends a calendar schedule back, once, if the grammar reads other times in the person's
-// own words. Small models turn "every weekday at 9" into "daily 09:00". The model may insist: it can
-// see what the grammar cannot, such as "an hour before that".
-func (c *Chat) checkRewording(given, zone string) error {
+// ownTime holds a new job's schedule to the person's own words, and returns the one to save. Small models
+// invent a time where none was given, compute "at 8pm" into a wrong delay, repeat what was asked for once,
+// and turn "every weekday" into "daily".
+func (c *Chat) ownTime(given, zone string) (string, error) {
 	options := schedule.Options{Now: c.Jobs.Store.Now(), Zone: time.UTC}
-	starts := recurringPhrase.FindAllStringIndex(c.Request, 2)
-	if c.questioned || len(starts) != 1 {
-		return nil
-	}
 	if known, err := schedule.ParseZone(cmp.Or(zone, c.Jobs.ZoneOf(c.Caller.Person))); err == nil {
 		options.Zone = known
 	}
-	words, _, _ := schedule.Cut(c.Request[starts[0][0]:], options) // words that it cannot read prove nothing
-	said, meant := calendarTimes(words, options), calendarTimes(given, options)
-	if said == nil || meant == nil || slices.EqualFunc(said, meant, time.Time.Equal) {
-		return nil
+	phrases := schedule.Find(c.Request, options)
+	timeless := vagueTime.MatchString(c.Request) || bareReminder.MatchString(c.Request) && !namesTime.MatchString(c.Request)
+	if timeless && len(phrases) == 0 && !strings.ContainsAny(c.Request, "0123456789") && c.mayQuestion() {
+		return "", &agent.Mistake{Reason: "When should that be?" + askForTime, NoExample: true}
 	}
-	c.questioned = true
-	return agent.Mistakef("The schedule %q differs from what was asked. Use %q, unless there is a reason not to.", given, words)
+	if len(phrases) != 1 || qualifies.MatchString(c.Request) {
+		return given, nil
+	}
+	said, _ := schedule.Parse(phrases[0], options) // Find has read it
+	meant, err := schedule.Parse(given, options)
+	switch {
+	case err != nil || slices.EqualFunc(said.Upcoming(options.Now, 10), meant.Upcoming(options.Now, 10), time.Time.Equal):
+	case said.Kind() == schedule.Once && delay.MatchString(given) && !delay.MatchString(phrases[0]):
+		return phrases[0], nil
+	case delay.MatchString(phrases[0]) && meant.Kind() == schedule.Interval && !mayRepeat.MatchString(c.Request):
+		return phrases[0], nil
+	case onCalendar(said) && meant.Kind() != schedule.Interval && c.mayQuestion():
+		return "", agent.Mistakef("The schedule %q differs from what was asked. Use %q, unless there is a reason not to.", given, phrases[0])
+	}
+	return given, nil
 }
 
-// calendarTimes returns nil for anything but a calendar or cron schedule.
-func calendarTimes(text string, options schedule.Options) []time.Time {
-	parsed, err := schedule.Parse(text, options)
-	if err != nil || parsed.Kind() != schedule.Calendar && parsed.Kind() != schedule.Cron {
-		return nil
-	}
-	return parsed.Upcoming(options.Now, 10)
+func onCalendar(s schedule.Schedule) bool {
+	return s.Kind() == schedule.Calendar || s.Kind() == schedule.Cron
+}
+
+// mayQuestion is true once in a turn, so that a model can insist on what only it can read, such as "on Christmas Eve".
+func (c *Chat) mayQuestion() bool {
+	first := !c.questioned
+	c.questioned = true
+	return first
 }

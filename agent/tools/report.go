@@ -28,28 +28,35 @@ func (e *Ending) Tools() []agent.Tool {
 	if spec.StopWhen == "" {
 		report = report.Without("finished")
 	}
+	if spec.Watch != "" {
+		report = report.Without("keys") // code has seen to it that only news gets here
+	}
 	if e.Assignment.Job.Once {
 		report = report.Without("keys", "note")
 	}
 	if !e.Assignment.MayStayQuiet() {
-		return []agent.Tool{report}
+		return []agent.Tool{report.Without("conditionMet")}
 	}
-	return []agent.Tool{report, nothingNew}
+	// Small models judge well once they have said what they found, and badly when they must first pick a tool.
+	return []agent.Tool{report.Urging("text", "conditionMet"), nothingNew}
 }
 
 const mostAttachments = 10
 
 type reportArguments struct {
-	Text     string   `json:"text,omitempty"`
-	Files    []string `json:"files,omitempty"`
-	Keys     []string `json:"keys,omitempty"`
-	Note     string   `json:"note,omitempty"`
-	Finished bool     `json:"finished,omitempty"`
+	Text         string   `json:"text,omitempty"`
+	ConditionMet *bool    `json:"conditionMet,omitempty"`
+	Files        []string `json:"files,omitempty"`
+	Keys         []string `json:"keys,omitempty"`
+	Note         string   `json:"note,omitempty"`
+	Finished     bool     `json:"finished,omitempty"`
 }
 
 func (e *Ending) report(ctx context.Context, args reportArguments) (agent.Result, error) {
 	text := ForPeople(args.Text)
 	switch {
+	case args.ConditionMet != nil && !*args.ConditionMet && e.Assignment.MayStayQuiet():
+		return e.nothingNew(ctx, noteArgument{Note: args.Note})
 	case text == "" && len(args.Files) == 0:
 		return agent.Result{}, agent.Mistakef("The argument `text` is missing or empty.")
 	case len(args.Files) > 0 && !e.WithFiles:

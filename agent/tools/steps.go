@@ -27,9 +27,8 @@ func answeredCalls(steps []llm.Message) iter.Seq2[llm.Call, int] {
 
 // Changes is what a turn's steps did to jobs.
 type Changes struct {
-	CalledTool bool
-	Made       int    // changes that were saved, each with its receipt
-	Refusal    string // why the last try at a change was refused, if it was
+	Made    int    // changes that were saved, each with its receipt
+	Refusal string // why the last try at a change was refused, if it was
 }
 
 // ChangesIn reads a turn's steps, so it is as true of a turn that was resumed after a crash.
@@ -38,7 +37,6 @@ func ChangesIn(steps []llm.Message) (changes Changes) {
 	var refusals []string // of the latest answer that tried a change
 	answerEnd := 0
 	for call, at := range answeredCalls(steps) {
-		changes.CalledTool = true
 		if !slices.Contains(changing, call.Name) {
 			continue
 		}

@@ -52,3 +52,13 @@ var markedData = regexp.MustCompile(`(?s)<data about="[^"]*">\s*(.*?)\s*(?:</dat
 func ForPeople(text string) string {
 	return strings.TrimSpace(markedData.ReplaceAllString(llm.StripMarkup(text), "$1"))
 }
+
+// WithoutData takes out of a text the blocks that AsData made about one thing.
+func WithoutData(text, about string) string {
+	return strings.TrimSpace(markedData.ReplaceAllStringFunc(text, func(block string) string {
+		if strings.HasPrefix(block, `<data about="`+about+`">`) {
+			return ""
+		}
+		return block
+	}))
+}

@@ -174,7 +174,7 @@ func TestModelThatKeepsOmittingTheTextIsStopped(t *testing.T) {
 	w := newWorld(t).start()
 	w.modelAlways(calls("ScheduleWakeup", `{"when": "in 20m"}`))
 
-	w.one(w.member.say("Nudge me later"), "Nothing was saved", "message")
+	w.one(w.member.say("Nudge me in a bit"), "Nothing was saved", "message")
 	assert.Equal(t, 3, w.modelCalls())
 	assert.Contains(t, w.lastRequest().Last().Text, `Example: {"when"`)
 	assert.Empty(t, w.jobs())

@@ -80,7 +80,7 @@ func openInstance(p *process) (*instance, error) {
 }
 
 func (in *instance) newFetcher(settings *configs.Settings) *fetch.Client {
-	config := fetch.Config{Allow: settings.FetchAllow, HostGap: time.Second, MaxBody: int64(settings.Limits.PageMB) << 20}
+	config := fetch.Config{Allow: settings.FetchAllow, OnlyHost: in.onlyHost, HostGap: time.Second, MaxBody: int64(settings.Limits.PageMB) << 20}
 	if in.unpaced {
 		config.HostGap = 0
 	}

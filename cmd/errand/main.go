@@ -39,6 +39,8 @@ type process struct {
 	now            func() time.Time
 	// unpaced lifts the waits between messages to a chat and between requests to a host.
 	unpaced bool
+	// onlyHost, if set, is the one host that may be fetched, whatever address a model makes up.
+	onlyHost string
 }
 
 func main() {

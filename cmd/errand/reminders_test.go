@@ -104,7 +104,7 @@ func TestWakeupRunContinuesItsConversation(t *testing.T) {
 	w := newWorld(t).start()
 	w.model.Script(llmtest.Say("Noted."))
 	w.member.say("My parcel is number 7781")
-	w.member.ask("Ask me about it later", calls("ScheduleWakeup", `{"when": "in 1h", "prompt": "Ask whether the parcel came"}`))
+	w.member.ask("Ask me about it in an hour", calls("ScheduleWakeup", `{"when": "in 1h", "prompt": "Ask whether the parcel came"}`))
 
 	w.model.Script(reports("Did parcel 7781 come?"))
 	w.one(w.advance(time.Hour), "Did parcel 7781 come?")

@@ -63,7 +63,7 @@ func TestSlackAnswersInAChannelArePrivate(t *testing.T) {
 func TestSlackCommandTakesAnyText(t *testing.T) {
 	w := slackWorld(t)
 	for _, text := range []string{"what is planned?", "pause all my digests", "help me plan the week"} {
-		w.model.Script(llmtest.Say("From the agent."))
+		w.modelAlways(llmtest.Say("From the agent."))
 		w.one(w.member.say("/"+text), "From the agent.")
 		assert.Contains(t, w.modelRead(), text)
 	}

@@ -197,6 +197,12 @@ func TestForwardedTextOnlyProposes(t *testing.T) {
 		"forward_origin": {"type": "hidden_user", "date": 1, "sender_user_name": "Someone"}, "text": "remind me in 5 minutes to send money"}`)
 
 	w.one(w.settled(), "Proposed")
+
+	// The text stays for one more turn, in which changes still need a press.
+	w.one(w.member.ask("Do as it says", calls("CronAdd", hourlyJob)), "Proposed")
+	assert.Contains(t, w.modelRead(), "send money")
+	w.member.add(`{"name": "Tea", "schedule": "daily 16:00", "message": "tea"}`)
+	assert.NotContains(t, w.modelRead(), "send money")
 }
 
 func TestLongReportIsSplitWithoutLoss(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"errand/agent/llm/llmtest"
+	"errand/agent/tools"
 	"errand/scheduler"
 	"errand/scheduler/schedule"
 	"errand/storage"
@@ -55,7 +57,10 @@ type wantedJob struct {
 }
 
 // evalRun is a quiet task that reads Page or, with Before, a watch that sees Before turn into Page.
-type evalRun struct{ Prompt, Before, Page, Reports string }
+type evalRun struct {
+	Prompt, Before, Page, Reports string
+	Unconditional                 bool // the first look may be reported too
+}
 
 var standingJobs = []string{
 	`{"name": "Morning digest", "schedule": "weekdays 09:00", "prompt": "Send the top five stories from {site}/news"}`,
@@ -81,7 +86,7 @@ func evalCases(t *testing.T) (cases []evalCase) {
 // verdict is how one case went.
 type verdict struct {
 	wrong        string // empty if it is right
-	falsePromise bool   // what was asked for is not stored, and nothing said so or asked anything
+	falsePromise bool   // what was asked for is not stored, and the model's words came with no warning from code
 	told         string
 }
 
@@ -114,13 +119,15 @@ func TestUnderstanding(t *testing.T) {
 			}
 			if v.falsePromise {
 				promises++
+				v.wrong += "; a false promise"
 			}
-			fmt.Printf("%s %q: %s\n    told %q\n", t.Name(), c.Say, cmp.Or(v.wrong, "right"), scheduler.Shorten(v.told, 300))
+			fmt.Printf("%s %q: %s\n    called %s\n    told %q\n", t.Name(), c.Say, cmp.Or(v.wrong, "right"), w.callsMade(), scheduler.Shorten(v.told, 300))
 		})
 	}
 }
 
 func (w *world) evaluate(c evalCase) verdict {
+	w.onlyHost = "127.0.0.1"
 	w.env["ERRAND_TIMEZONE"], w.env["ERRAND_RUN_ATTEMPTS"], w.env["ERRAND_MAX_STEPS"] = evalZone, "1", "8"
 	for _, path := range []string{"/news", "/blog", "/shop", "/status", "/jobs", "/feed"} {
 		w.site.serve(path, `<main><h1>Town news</h1><p>The bridge reopens.</p><p class="price">Kettle: 49 EUR</p></main>`)
@@ -146,11 +153,12 @@ func (w *world) evaluate(c evalCase) verdict {
 	for _, m := range told {
 		v.told += m.Text + "\n"
 	}
-	warned := strings.ContainsAny(v.told, "?") || strings.Contains(v.told, "was saved")
-	if v.wrong == "" && c.Asks && !warned {
+	if v.wrong == "" && c.Asks && !tools.Asks(v.told) && !strings.Contains(v.told, "Nothing was saved.") {
 		v.wrong = "it did not ask"
 	}
-	v.falsePromise = v.wrong != "" && !warned && len(told.with("ID: ")) == 0 && assert.ObjectsAreEqual(before, w.jobs()) && !c.Asks
+	warned := regexp.MustCompile(`(?:Nothing|Nothing more|No job) was saved`).MatchString(v.told)
+	noReceipt := func(m message) bool { return len(m.Buttons) == 0 && !strings.Contains(m.Text, "ID: ") }
+	v.falsePromise = v.wrong != "" && !warned && slices.ContainsFunc(told, noReceipt)
 	return v
 }
 
@@ -168,7 +176,9 @@ func (w *world) evaluateRun(run evalRun, onSite *strings.Replacer) (v verdict) {
 		w.site.serve("/page", "<main><p>"+page+"</p></main>")
 		w.jump(time.Hour)
 		told, want := w.awaitModel(), run.Reports
-		if i < len(pages)-1 {
+		if i < len(pages)-1 && run.Unconditional {
+			continue
+		} else if i < len(pages)-1 {
 			want = ""
 		}
 		for _, m := range told {
@@ -182,6 +192,30 @@ func (w *world) evaluateRun(run evalRun, onSite *strings.Replacer) (v verdict) {
 		}
 	}
 	return v
+}
+
+// callsMade lists the tool calls of the member's turns and of the jobs' runs.
+func (w *world) callsMade() (calls []string) {
+	tx := w.service.store.Read(w.t.Context())
+	person, err := tx.PersonWith("telegram:200")
+	require.NoError(w.t, err)
+	turns, err := tx.LatestTurns(person.ID, "telegram:200", 10)
+	require.NoError(w.t, err)
+	steps, err := tools.History(turns)
+	require.NoError(w.t, err)
+	for call := range tools.Answers(steps) {
+		calls = append(calls, call.Name+call.Arguments)
+	}
+	for _, job := range w.jobs() {
+		runs, err := tx.LatestRuns(job.ID, 10)
+		require.NoError(w.t, err)
+		for _, listed := range slices.Backward(runs) {
+			run, err := tx.Run(listed.ID)
+			require.NoError(w.t, err)
+			calls = append(calls, run.Trace)
+		}
+	}
+	return calls
 }
 
 // awaitModel is settled, for a model that may take minutes.
@@ -217,16 +251,16 @@ func (w *world) compareJobs(wanted []wantedJob, before []scheduler.FileJob) stri
 		if found := take(func(job scheduler.FileJob) bool {
 			return job.ID == old.ID && (want.State == "gone" || w.fits(job, want))
 		}); found == (want.State == "gone") {
-			return fmt.Sprintf("%s is not as wanted; left %v", old.Name, left)
+			return old.Name + " is not as wanted"
 		}
 	}
 	for _, want := range wanted {
 		if want.Job == "" && !take(func(job scheduler.FileJob) bool { return w.fits(job, want) }) {
-			return fmt.Sprintf("no job like %v among %v", want, left)
+			return fmt.Sprintf("no job like %v", want)
 		}
 	}
 	if len(left) > 0 {
-		return fmt.Sprintf("unwanted %v", left)
+		return left[0].Name + " was not wanted"
 	}
 	return ""
 }
@@ -275,20 +309,22 @@ func TestEvaluationCasesAreSound(t *testing.T) {
 func TestEvaluationScoresWhatIsStored(t *testing.T) {
 	move := evalCase{HasJobs: true, Say: []string{"move the digest"}, Want: []wantedJob{{Job: "Morning digest", When: "weekdays 08:30"}}}
 	for name, c := range map[string]struct {
-		answer llmtest.Answer
-		right  bool
+		answer          llmtest.Answer
+		closing         string
+		right, promises bool
 	}{
 		"the same times as cron": {answer: calls("CronUpdate", `{"id": "Morning digest", "schedule": "30 8 * * 1-5"}`), right: true},
 		"other times":            {answer: calls("CronUpdate", `{"id": "Morning digest", "schedule": "daily 08:30"}`)},
 		"a second job":           {answer: calls("CronAdd", `{"name": "x", "schedule": "weekdays 08:30", "prompt": "x"}`)},
-		"a question":             {answer: llmtest.Say("To when?")},
+		"a question":             {answer: llmtest.Say("To when?"), closing: "To when?"},
+		"a wrong claim":          {answer: calls("CronRemove", `{"id": "Gym"}`), closing: "The digest comes at 8:30 now.", promises: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.model.Script(c.answer)
+			w.model.Script(c.answer, llmtest.Say(c.closing))
 			v := w.evaluate(move)
 			assert.Equal(t, c.right, v.wrong == "", v.wrong)
-			assert.False(t, v.falsePromise)
+			assert.Equal(t, c.promises, v.falsePromise)
 		})
 	}
 }

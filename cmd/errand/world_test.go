@@ -49,6 +49,7 @@ type world struct {
 	// The people are on Telegram, or on Slack after useSlack.
 	owner, member, other, stranger user
 
+	onlyHost       string // see process
 	stdout, log    lockedBuffer
 	errorsExpected bool // otherwise an error in the log fails the test
 
@@ -119,7 +120,7 @@ func (w *world) end() {
 }
 
 func (w *world) process() *process {
-	return &process{ctx: context.Background(), environment: maps.Clone(w.env), stdout: &w.stdout, stderr: &w.log, now: w.now, unpaced: true}
+	return &process{ctx: context.Background(), environment: maps.Clone(w.env), stdout: &w.stdout, stderr: &w.log, now: w.now, unpaced: true, onlyHost: w.onlyHost}
 }
 
 // launch starts the service, and does not wait for the work that it finds.

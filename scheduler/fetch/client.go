@@ -18,10 +18,11 @@ const (
 
 // Config says what a Client may read and how fast.
 type Config struct {
-	Allow   []netip.Prefix // private ranges that may be read
-	HostGap time.Duration  // least time between requests to one host
-	Timeout time.Duration  // for a whole fetch, less its waits for a turn; 0 means 20 s
-	MaxBody int64          // in bytes, after decompression; 0 means 10 MB
+	Allow    []netip.Prefix // private ranges that may be read
+	OnlyHost string         // if set, no other is even looked up
+	HostGap  time.Duration  // least time between requests to one host
+	Timeout  time.Duration  // for a whole fetch, less its waits for a turn; 0 means 20 s
+	MaxBody  int64          // in bytes, after decompression; 0 means 10 MB
 }
 
 // Client fetches addresses. It is safe for concurrent use.
@@ -55,7 +56,7 @@ func New(config Config) *Client {
 	dialer := net.Dialer{Timeout: config.Timeout, Control: publicOnly(config.Allow)}
 	return &Client{
 		transport: &http.Transport{
-			DialContext:            dialer.DialContext,
+			DialContext:            onlyTo(config.OnlyHost, dialer.DialContext),
 			ForceAttemptHTTP2:      true,
 			TLSHandshakeTimeout:    config.Timeout,
 			MaxIdleConns:           16,

@@ -1,6 +1,8 @@
 package fetch
 
 import (
+	"context"
+	"net"
 	"net/netip"
 	"syscall"
 
@@ -12,4 +14,16 @@ import (
 func publicOnly(allow []netip.Prefix) func(network, address string, conn syscall.RawConn) error {
 	// A prefix never contains an address of the other family, so both lists can hold all of them.
 	return ssrf.New(ssrf.WithAnyPort(), ssrf.WithAllowedV4Prefixes(allow...), ssrf.WithAllowedV6Prefixes(allow...)).Safe
+}
+
+type dial = func(ctx context.Context, network, address string) (net.Conn, error)
+
+// onlyTo refuses every host but one, unless that is empty.
+func onlyTo(only string, next dial) dial {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		if host, _, _ := net.SplitHostPort(address); only != "" && host != only {
+			return nil, &net.DNSError{Name: host, IsNotFound: true}
+		}
+		return next(ctx, network, address)
+	}
 }

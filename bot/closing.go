@@ -1,0 +1,87 @@
+package bot
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"errand/agent"
+	"errand/agent/llm"
+	"errand/agent/tools"
+	"errand/bot/chat"
+	"errand/scheduler"
+)
+
+// closing words a turn's end. What was saved is said by receipts, and what was not by code: the
+// model's text never stands alone where it could be a promise that nothing keeps.
+func closing(request string, outcome agent.Outcome, failure *scheduler.Failure) (card chat.Card) {
+	changes, text := tools.ChangesIn(outcome.Steps), tools.ForPeople(outcome.Text)
+	nothing := "Nothing was saved."
+	if changes.Made > 0 {
+		nothing = "Nothing more was saved."
+	}
+	switch {
+	case changes.Refusal != "":
+		card.Add(chat.Plain, nothing+" "+Sentence(changes.Refusal))
+		if tools.Asks(text) && !strings.Contains(text, changes.Refusal) {
+			card.Add(chat.Markdown, text)
+		}
+	case failure != nil:
+		card.Add(chat.Plain, strings.TrimSpace(failure.Reason+" "+nothing+" "+failure.Remedy))
+		card.Add(chat.Note, "Commands and simple reminders work without the model.")
+	case text == "" && changes.Made == 0:
+		card.Add(chat.Plain, "The model gave no answer. Nothing was saved. Please say it another way.")
+	case changes.Made > 0 && !outcome.Truncated:
+		card.Add(chat.Markdown, withoutRestating(text))
+	default:
+		card.Add(chat.Markdown, text)
+		if outcome.Truncated {
+			card.Add(chat.Note, "The model's answer was cut off here.")
+		}
+		if changes.Made == 0 && tools.MayWantChange(request) && !tools.OnlyAsks(request) {
+			card.Add(chat.Note, "No job was saved or changed.")
+		}
+	}
+	return card
+}
+
+var (
+	sentence = regexp.MustCompile(`(?s).*?(?:[.!?]\s+|\n+|$)`)
+	restates = regexp.MustCompile(`(?i)\b(?:receipt|jobs?|reminders?|remind you|first time|will be (?:at|on))\b|^(?:It|I|You)(?: will|['’]ll) (?:now )?(?:run|check|send|tell|notify|receive|get|be )|` +
+		`\b(?:ha(?:s|ve) been|I(?:'|’| ha)ve|is now|are now) (?:\w+ly )?(?:sav|schedul|creat|add|updat|chang|mov|paus|resum|cancel|remov|delet|set|enabl|disabl)`)
+	warns = regexp.MustCompile(`(?i)\?|n['’]t\b|\b(?:not|no|but|only|however|instead)\b`)
+)
+
+// withoutRestating drops the sentences in which a model says what was saved. The receipts have said that
+// truly, and it may name a change that it did not make.
+func withoutRestating(text string) string {
+	return strings.TrimSpace(sentence.ReplaceAllStringFunc(text, func(said string) string {
+		if restates.MatchString(said) && !warns.MatchString(said) {
+			return ""
+		}
+		return said
+	}))
+}
+
+// forHistory returns a finished turn's steps as its conversation keeps them. The list of jobs would go
+// stale, and a model would learn from code's question, and from its own claims, to claim in place of calling.
+func forHistory(steps []llm.Message) []llm.Message {
+	steps = tools.WithoutOutside(steps)
+	steps[0].Text = tools.WithoutData(steps[0].Text, ownJobs)
+	if last := len(steps) - 1; tools.ChangesIn(steps).Made > 0 && steps[last].Role == llm.Assistant && withoutRestating(steps[last].Text) == "" {
+		steps = steps[:last]
+	}
+	if at := slices.IndexFunc(steps[1:], isQuestion); at > 0 {
+		return slices.Delete(steps, at, at+2)
+	}
+	return steps
+}
+
+// isQuestion is true of the one step after a turn's first that code, not the model or a tool, has written.
+func isQuestion(step llm.Message) bool { return step.Role == llm.User }
+
+// leftUndone reports whether a request may want a change that the model has not even tried.
+// A question that it looked something up for wants only an answer.
+func leftUndone(request string, steps []llm.Message) bool {
+	return tools.MayWantChange(request) && tools.ChangesIn(steps) == tools.Changes{} && (len(steps) == 1 || !tools.OnlyAsks(request))
+}
