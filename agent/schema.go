@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // argument is a field of a tool's argument struct.
@@ -33,6 +34,25 @@ var (
 	argumentLine = regexp.MustCompile("(?m)^- `(\\w+)`: *(.*(?:\n +\\S.*)*)\n?")
 	exampleLines = regexp.MustCompile(`(?ms)^Example:(.*)`)
 )
+
+// definition is all that a tool's description and schema are made from.
+type definition struct {
+	name, doc string
+	arguments reflect.Type
+}
+
+// described holds a Tool for each definition, since every turn and run makes its tools anew.
+var described sync.Map
+
+func describe(d definition) Tool {
+	if known, ok := described.Load(d); ok {
+		return known.(Tool)
+	}
+	tool := Tool{name: d.name, arguments: argumentsOf(d.arguments)}
+	tool.readDoc(d.doc)
+	described.Store(d, tool)
+	return tool
+}
 
 func argumentsOf(structType reflect.Type) []argument {
 	var arguments []argument

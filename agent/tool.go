@@ -57,8 +57,7 @@ type Tool struct {
 //
 // NewTool panics on a field of another type, and on a documented argument that A lacks.
 func NewTool[A any](name, doc string, run func(ctx context.Context, args A) (Result, error)) Tool {
-	tool := Tool{name: name, arguments: argumentsOf(reflect.TypeFor[A]())}
-	tool.readDoc(doc)
+	tool := describe(definition{name, doc, reflect.TypeFor[A]()})
 	tool.run = func(ctx context.Context, tool Tool, arguments string) (Result, error) {
 		var args A
 		if err := tool.decode(arguments, reflect.ValueOf(&args).Elem()); err != nil {
