@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"errand/storage"
+	"errand/storage/queue"
 )
 
 const (
@@ -34,7 +35,7 @@ func (s *Service) KeepTime(ctx context.Context) {
 			s.Logger.Error("the clock cannot start due jobs, and keeps trying", "error", err)
 		}
 		failing = err != nil
-		timer.Reset(nap)
+		timer.Reset(min(nap, queue.UntilPoll(longestNap)))
 	}
 }
 

@@ -38,8 +38,9 @@ func (c *Chat) ownTime(given, zone string) (string, error) {
 	}
 	said, _ := schedule.Parse(phrases[0], options) // Find has read it
 	meant, err := schedule.Parse(given, options)
+	readable := err == nil // saving it will say what is wrong with any other
 	switch {
-	case err != nil || slices.EqualFunc(said.Upcoming(options.Now, 10), meant.Upcoming(options.Now, 10), time.Time.Equal):
+	case !readable || slices.EqualFunc(said.Upcoming(options.Now, 10), meant.Upcoming(options.Now, 10), time.Time.Equal):
 	case said.Kind() == schedule.Once && delay.MatchString(given) && !delay.MatchString(phrases[0]):
 		return phrases[0], nil
 	case delay.MatchString(phrases[0]) && meant.Kind() == schedule.Interval && !mayRepeat.MatchString(c.Request):

@@ -11,6 +11,7 @@ import (
 
 	"errand/configs"
 	"errand/storage"
+	"errand/storage/queue"
 )
 
 const (
@@ -31,19 +32,12 @@ type Mailer struct {
 
 // Run sends what falls due until ctx ends. It leaves the database alone while no server is set up.
 func (m *Mailer) Run(ctx context.Context) {
-	ticker := time.NewTicker(lookInterval)
-	defer ticker.Stop()
 	var last struct {
 		settings configs.Mail // other settings are worth a try at once
 		pause    time.Duration
 		retryAt  time.Time
 	}
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for queue.Sleep(ctx, queue.UntilPoll(lookInterval)) {
 		settings := m.Settings.Get().Mail
 		if settings.SMTPURL == "" || settings == last.settings && m.Store.Now().Before(last.retryAt) {
 			continue

@@ -87,7 +87,7 @@ func (w *bench) reportMedian(unit string, samples int, sample func(i int) time.D
 
 // BenchmarkLateness times due to delivered, for a task with an instant model, among many stored jobs.
 func BenchmarkLateness(b *testing.B) {
-	for _, stored := range []int{100, 10_000, 100_000} {
+	for _, stored := range []int{100, 10_000, 1_000_000} {
 		b.Run(fmt.Sprint(stored, "-jobs"), func(b *testing.B) {
 			w := newBench(b, false)
 			w.crowd(100, stored, soon(day), time.Second, false)
@@ -133,6 +133,20 @@ func BenchmarkReportBurst(b *testing.B) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	b.ReportMetric(reports/time.Since(began).Seconds(), "reports/s")
+}
+
+// BenchmarkAnswers has many people write to the agent, one after another. It is long enough for a CPU profile.
+func BenchmarkAnswers(b *testing.B) {
+	const people = 1000
+	w := newBench(b, true)
+	w.crowd(0, people, soon(day), time.Second, false)
+	w.serve()
+	w.reportMedian("reply-ms", people, func(i int) time.Duration {
+		began := time.Now()
+		w.telegram.Say(int64(10_000+i), fmt.Sprintf("errand-%d.", i))
+		w.telegram.Await(b, fmt.Sprintf("done errand-%d.", i))
+		return time.Since(began)
+	})
 }
 
 // BenchmarkChat times a message in to its answer out, for each thing that people do in chat, on both platforms.

@@ -193,3 +193,10 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 }
 
 func newID() string { return rand.Text()[:16] }
+
+// UntilPoll is how long to wait for the next of polls that come at an interval. Those that use it wake
+// together, since waking is most of what an idle process costs, and never on a whole second, when jobs fall due.
+func UntilPoll(interval time.Duration) time.Duration {
+	const offset = 250 * time.Millisecond
+	return interval - time.Duration(time.Now().Add(-offset).UnixNano())%interval
+}

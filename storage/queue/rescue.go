@@ -14,14 +14,14 @@ const (
 // upkeep finds the lanes that nothing else will start.
 func (q *Queue) upkeep(ctx context.Context) {
 	log := troubleLog{Logger: q.Logger, message: "queue upkeep failed"}
-	for tick := time.Tick(upkeepInterval); ; {
+	for {
 		var err error
 		select {
 		case <-ctx.Done():
 			return
 		case <-q.bereaved:
 			err = q.rescue(ctx)
-		case <-tick:
+		case <-time.After(UntilPoll(upkeepInterval)):
 			if err = q.WakeSleepers(ctx); err == nil && q.Postgres {
 				err = errors.Join(q.rescueIfNeeded(ctx), q.takeWaiting(ctx))
 			}
