@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"errand/agent"
 	"errand/scheduler/schedule"
@@ -17,6 +18,7 @@ var (
 	// qualifies finds the words by which the right time may differ from the one that a request names.
 	qualifies = regexp.MustCompile(`(?i)\b(?:before|after|earlier|later|ahead|advance|prior|same|instead)\b`)
 	mayRepeat = regexp.MustCompile(`(?i)\b(?:ev\w*ry|each|\w+ly|repeat\w*|again|then|until|keep|start\w*|from|times)\b`)
+	mayDelay  = regexp.MustCompile(`(?i)\d|\bin (?:an?|half)\b|\b(?:sec|min|hour|moment|shortly|soon)`)
 	delay     = regexp.MustCompile(`(?i)^\s*(?:in |\+)`)
 )
 
@@ -41,7 +43,7 @@ func (c *Chat) ownTime(given, zone string) (string, error) {
 	readable := err == nil // saving it will say what is wrong with any other
 	switch {
 	case !readable || slices.EqualFunc(said.Upcoming(options.Now, 10), meant.Upcoming(options.Now, 10), time.Time.Equal):
-	case said.Kind() == schedule.Once && delay.MatchString(given) && !delay.MatchString(phrases[0]):
+	case said.Kind() == schedule.Once && delay.MatchString(given) && c.givesOnlyClockTime(phrases[0]):
 		return phrases[0], nil
 	case delay.MatchString(phrases[0]) && meant.Kind() == schedule.Interval && !mayRepeat.MatchString(c.Request):
 		return phrases[0], nil
@@ -49,6 +51,12 @@ func (c *Chat) ownTime(given, zone string) (string, error) {
 		return "", agent.Mistakef("The schedule %q differs from what was asked. Use %q, unless there is a reason not to.", given, phrases[0])
 	}
 	return given, nil
+}
+
+// givesOnlyClockTime reports whether a phrase is a time in English words, in a request that cannot hold
+// a delay too, such as one that the grammar does not read.
+func (c *Chat) givesOnlyClockTime(phrase string) bool {
+	return !delay.MatchString(phrase) && unicode.IsLetter(rune(phrase[0])) && !mayDelay.MatchString(strings.Replace(c.Request, phrase, "", 1))
 }
 
 func onCalendar(s schedule.Schedule) bool {

@@ -40,6 +40,9 @@ func TestNewJobIsHeldToThePersonsOwnTime(t *testing.T) {
 
 	w.one(w.member.ask("Can you remind me of the bins at 8pm tonight?", wakeup("in 11 hours")), "Saved", "20:00")
 	w.one(w.member.ask("The bins go at 8pm, can you warn me before?", wakeup("in 11 hours")), "Saved", "19:00")
+	for _, request := range []string{"Za deset minut mi připomeň popelnice v 15:30", "Ping me in a bit about the bins at 5pm"} {
+		w.one(w.member.ask(request, wakeup("in 10m")), "Saved", "08:10")
+	}
 	w.one(w.member.ask("Remind me of the bins later", wakeup("in 20m")), "Nothing was saved. When should that be?")
 	w.one(w.member.ask("Remind me of the bins on Christmas Eve", wakeup("24 dec at 9"), wakeup("24 dec at 9")), "Saved", "24 Dec")
 
