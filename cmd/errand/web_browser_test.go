@@ -109,18 +109,18 @@ func (b *browser) navigate(step chromedp.Action[chromedp.Void]) *browser {
 	return b
 }
 
-// aimAt returns a real click on the last visible button, link or label with a text.
+// aimAt returns a click on the last visible button, link or label with a text, which nothing may cover.
+// The click is the page's own, since one by the mouse can miss while a busy browser is still drawing.
 func (b *browser) aimAt(label string) chromedp.Action[chromedp.Void] {
 	b.w.t.Helper()
-	var x, y float64
-	_, err := fmt.Sscan(b.eval(`(() => {
-		const found = [...document.querySelectorAll("button, a, label, summary")].findLast((e) => e.checkVisibility() && e.textContent.trim() === %s);
-		found?.scrollIntoView({block: "center"});
-		const box = found?.getClientRects()[0];
-		return box && (box.x + box.width / 2) + " " + (box.y + box.height / 2);
-	})()`, label), &x, &y)
-	require.NoError(b.w.t, err, "no %q in: %s", label, b.text("body"))
-	return chromedp.MouseClickXY(x, y)
+	reachable := b.eval(`(() => {
+		window.aimedAt = [...document.querySelectorAll("button, a, label, summary")].findLast((e) => e.checkVisibility() && e.textContent.trim() === %s);
+		aimedAt?.scrollIntoView({block: "center", behavior: "instant"});
+		const box = aimedAt?.getClientRects()[0];
+		return box && aimedAt.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+	})()`, label)
+	require.Equal(b.w.t, "true", reachable, "no %q to click in: %s", label, b.text("body"))
+	return chromedp.Evaluate[chromedp.Void](`aimedAt.focus(); aimedAt.click()`)
 }
 
 // fill types over a field.
