@@ -81,26 +81,27 @@ func TestLaneIsDrainedWhenItsCommitOutlivesItsCaller(t *testing.T) {
 	t.Parallel()
 	seen := make(chan queue.Work, 10)
 	node := open(t, storagetest.Options(t)).serve(1, noting(seen, closed()))
-	// The commit takes a while, and the cancel request that the driver sends does not stop it.
+	// The commit takes a while, and outlasts the driver's first request to cancel it. A second may stop it.
 	node.execute(`
 		CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			BEGIN PERFORM pg_sleep(20); EXCEPTION WHEN query_canceled THEN END;
 			PERFORM pg_sleep(0.5); RETURN NULL; END $$;
 		CREATE CONSTRAINT TRIGGER slow AFTER INSERT ON effects INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION slow()`)
 
+	committing := func() bool {
+		return node.number(`SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND application_name = '`+node.Queue.Process+`'`) > 0
+	}
 	ctx, hangUp := context.WithCancel(t.Context())
 	go func() {
 		defer hangUp()
-		assert.Eventually(t, func() bool {
-			return node.number(`SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND application_name = '`+node.Queue.Process+`'`) > 0
-		}, patience, 5*time.Millisecond)
+		assert.Eventually(t, committing, patience, 5*time.Millisecond)
 	}()
 	require.Error(t, node.Write(ctx, func(tx *storage.Tx) error {
 		tx.Wake(kind, "a")
 		return tx.AddEffect(storage.Effect{Key: "stored"})
 	}))
 	receive(t, seen)
-	assert.EqualValues(t, 1, node.number("SELECT count(*) FROM effects"))
+	assert.False(t, committing(), "the lane must wait until the commit has ended, either way")
 }
 
 func TestDeadNodesOpenTransactionsAreEnded(t *testing.T) {
