@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -15,6 +16,7 @@ type argument struct {
 	name     string
 	index    []int
 	schema   schema
+	property string // its name and schema, as JSON
 	required bool
 	urged    bool // the schema calls it required, but it may be left out
 	hidden   bool
@@ -23,11 +25,9 @@ type argument struct {
 
 // schema is the little of JSON Schema that flat arguments need. Every byte of it is paid for in each request.
 type schema struct {
-	Type        string          `json:"type"`
-	Items       *schema         `json:"items,omitempty"`
-	Description string          `json:"description,omitempty"`
-	Properties  json.RawMessage `json:"properties,omitempty"`
-	Required    []string        `json:"required,omitempty"`
+	Type        string  `json:"type"`
+	Items       *schema `json:"items,omitempty"`
+	Description string  `json:"description,omitempty"`
 }
 
 var (
@@ -50,6 +50,10 @@ func describe(d definition) Tool {
 	}
 	tool := Tool{name: d.name, arguments: argumentsOf(d.arguments)}
 	tool.readDoc(d.doc)
+	for i, argument := range tool.arguments {
+		encoded, _ := json.Marshal(argument.schema) // it holds only strings
+		tool.arguments[i].property = strconv.Quote(argument.name) + ":" + string(encoded)
+	}
 	described.Store(d, tool)
 	return tool
 }
@@ -115,19 +119,16 @@ func (t Tool) schema() json.RawMessage {
 	if t.rawSchema != nil {
 		return t.rawSchema
 	}
-	object := schema{Type: "object"}
-	var properties []string
+	var properties, required []string
 	for _, argument := range t.shownArguments() {
-		properties = append(properties, fmt.Sprintf("%q:%s", argument.name, argument.schema.encode()))
+		properties = append(properties, argument.property)
 		if argument.required || argument.urged {
-			object.Required = append(object.Required, argument.name)
+			required = append(required, argument.name)
 		}
 	}
-	object.Properties = json.RawMessage("{" + strings.Join(properties, ",") + "}")
-	return object.encode()
-}
-
-func (s schema) encode() json.RawMessage {
-	encoded, _ := json.Marshal(s) // it holds only strings and what this function returned
-	return encoded
+	ending := "}}"
+	if len(required) > 0 {
+		ending = `},"required":["` + strings.Join(required, `","`) + `"]}`
+	}
+	return json.RawMessage(`{"type":"object","properties":{` + strings.Join(properties, ",") + ending)
 }

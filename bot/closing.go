@@ -32,7 +32,7 @@ func closing(request string, outcome agent.Outcome, failure *scheduler.Failure) 
 	case text == "" && changes.Made == 0:
 		card.Add(chat.Plain, "The model gave no answer. Nothing was saved. Please say it another way.")
 	case changes.Made > 0 && !outcome.Truncated:
-		card.Add(chat.Markdown, withoutRestating(text))
+		card.Add(chat.Markdown, withoutRestating(request, text))
 	default:
 		card.Add(chat.Markdown, text)
 		if outcome.Truncated {
@@ -46,17 +46,19 @@ func closing(request string, outcome agent.Outcome, failure *scheduler.Failure) 
 }
 
 var (
-	sentence = regexp.MustCompile(`(?s).*?(?:[.!?]\s+|\n+|$)`)
-	restates = regexp.MustCompile(`(?i)\b(?:receipt|jobs?|reminders?|remind you|first time|will be (?:at|on))\b|^(?:It|I|You)(?: will|['’]ll) (?:now )?(?:run|check|send|tell|notify|receive|get|be )|` +
-		`\b(?:ha(?:s|ve) been|I(?:'|’| ha)ve|is now|are now) (?:\w+ly )?(?:sav|schedul|creat|add|updat|chang|mov|paus|resum|cancel|remov|delet|set|enabl|disabl)`)
-	warns = regexp.MustCompile(`(?i)\?|n['’]t\b|\b(?:not|no|but|only|however|instead)\b`)
+	sentence      = regexp.MustCompile(`(?s).*?(?:[.!?]\s+|\n+|$)`)
+	claims        = regexp.MustCompile(`(?i)\breceipt\b|\b(?:ha(?:s|ve) been|I(?:'|’| ha)ve|is now|are now) (?:\w+ly )?(?:sav|schedul|creat|add|updat|chang|mov|paus|resum|cancel|remov|delet|set|enabl|disabl)`)
+	describesJob  = regexp.MustCompile(`(?i)\b(?:jobs?|reminders?|remind you|first time|will be (?:at|on))\b|^(?:It|I|You)(?: will|['’]ll) (?:now )?(?:run|check|send|tell|notify|receive|get|be )`)
+	asksAboutJobs = regexp.MustCompile(`(?i)\b(?:list|show|wh(?:at|ich|en)|how many)\b.*\b(?:jobs?|reminders?|scheduled?|left|next|else|others?|rest)\b`)
+	warns         = regexp.MustCompile(`(?i)\?|n['’]t\b|\b(?:not|no|but|only|however|instead)\b`)
 )
 
 // withoutRestating drops the sentences in which a model says what was saved. The receipts have said that
-// truly, and it may name a change that it did not make.
-func withoutRestating(text string) string {
+// truly, and it may name a change that it did not make. Other talk of jobs stays if the request asked for it.
+func withoutRestating(request, text string) string {
+	asked := asksAboutJobs.MatchString(request)
 	return strings.TrimSpace(sentence.ReplaceAllStringFunc(text, func(said string) string {
-		if restates.MatchString(said) && !warns.MatchString(said) {
+		if (claims.MatchString(said) || !asked && describesJob.MatchString(said)) && !warns.MatchString(said) {
 			return ""
 		}
 		return said
@@ -65,10 +67,10 @@ func withoutRestating(text string) string {
 
 // forHistory returns a finished turn's steps as its conversation keeps them. The list of jobs would go
 // stale, and a model would learn from code's question, and from its own claims, to claim in place of calling.
-func forHistory(steps []llm.Message) []llm.Message {
+func forHistory(request string, steps []llm.Message) []llm.Message {
 	steps = tools.WithoutOutside(steps)
 	steps[0].Text = tools.WithoutData(steps[0].Text, ownJobs)
-	if last := len(steps) - 1; tools.ChangesIn(steps).Made > 0 && steps[last].Role == llm.Assistant && withoutRestating(steps[last].Text) == "" {
+	if last := len(steps) - 1; tools.ChangesIn(steps).Made > 0 && steps[last].Role == llm.Assistant && withoutRestating(request, steps[last].Text) == "" {
 		steps = steps[:last]
 	}
 	if at := slices.IndexFunc(steps[1:], isQuestion); at > 0 {

@@ -132,7 +132,7 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 	if card := closing(t.row.Text, outcome, failure); len(card.Blocks) > 0 {
 		t.show(card)
 	}
-	return t.keepSteps(forHistory(outcome.Steps))
+	return t.keepSteps(forHistory(t.row.Text, outcome.Steps))
 }
 
 // equip gives the loop the tools and instructions of this caller, in this place.

@@ -44,21 +44,28 @@ func (s *Service) look(ctx context.Context, spec storage.Spec, memory *storage.M
 	case look.First:
 		return sight{Kind: FirstLook, Data: look.Content}, nil
 	case look.Changed:
-		return sight{Kind: SourceDiff, Data: look.Change, Report: look.Change + "\n\n<" + withoutSecrets(spec) + ">", Changed: true}, nil
+		return sight{Kind: SourceDiff, Data: look.Change, Report: look.Change + "\n\n<" + reportedAddress(spec) + ">", Changed: true}, nil
 	}
 	return sight{}, nil
 }
 
-// withoutSecrets is a watch's address as its reports show it. A room does not see what may be a key in it.
-func withoutSecrets(spec storage.Spec) string {
-	address, err := url.Parse(spec.Watch)
+// WithoutLogin takes any user and password out of a watch's address.
+func WithoutLogin(address string) string {
+	parsed, err := url.Parse(address)
 	if err != nil {
 		return ""
 	}
-	if address.User = nil; spec.Room != "" {
-		address.RawQuery = ""
+	parsed.User = nil
+	return parsed.String()
+}
+
+// reportedAddress is a watch's address as its reports show it. A room does not see what may be a key in it.
+func reportedAddress(spec storage.Spec) string {
+	address := WithoutLogin(spec.Watch)
+	if spec.Room != "" {
+		address, _, _ = strings.Cut(address, "?")
 	}
-	return address.String()
+	return address
 }
 
 // check stores what the command printed at once, since it may not print it again.

@@ -49,7 +49,7 @@ func StripMarkup(text string) string {
 func splitMarkup(text string, tools []ToolSpec) (string, []Call) {
 	var prose strings.Builder
 	var calls []Call
-	for {
+	for strings.ContainsAny(text, "<[") { // all markup has one, and the search is slow
 		match := markup.FindStringSubmatchIndex(text)
 		if match == nil {
 			break
@@ -84,9 +84,10 @@ func splitMarkup(text string, tools []ToolSpec) (string, []Call) {
 		return !slices.ContainsFunc(tools, func(tool ToolSpec) bool { return tool.Name == call.Name })
 	}
 	// Llama writes a call with no marker at all, and smaller models put a remark before it.
-	if start := strings.LastIndex("\n"+text, "\n{"); start >= 0 && isObject(text[start:]) {
-		if call := jsonCall(gjson.Parse(text[start:])); !unknown(call) {
-			text, calls = strings.TrimSpace(text[:start]), append(calls, call)
+	for _, start := range []int{0, max(strings.LastIndex(text, "\n{"), 0)} {
+		if written := strings.TrimSpace(text[start:]); isObject(written) && !unknown(jsonCall(gjson.Parse(written))) {
+			text, calls = strings.TrimSpace(text[:start]), append(calls, jsonCall(gjson.Parse(written)))
+			break
 		}
 	}
 	if calls = slices.DeleteFunc(calls, unknown); len(calls) == 0 {

@@ -65,6 +65,7 @@ func TestCallsWrittenAsTextBecomeCalls(t *testing.T) {
 			"<function=Look>" + arguments + "</function>":           {arguments},
 			call: {arguments},
 
+			`{"name":"Look","arguments":` + "\n" + arguments + "}":                                     {arguments},
 			`<|python_tag|>{"name":"Look","parameters":{"at":"x"}}`:                                    {arguments},
 			"<tool_call>\n<function=Look>\n<parameter=at>\nx\n</parameter>\n</function>\n</tool_call>": {arguments},
 			`<tool_call>{"name":"Look","arguments":{"at":"</tool_call>"}}</tool_call>`:                 {`{"at":"</tool_call>"}`},

@@ -35,7 +35,7 @@ func brief(assignment scheduler.Assignment, contextSize int) (request string, cu
 		parts = append(parts, tools.AsData("a report that you sent before", report))
 	}
 	if spec.Watch != "" {
-		parts = append(parts, "Source: "+tools.WithoutLogin(spec.Watch))
+		parts = append(parts, "Source: "+scheduler.WithoutLogin(spec.Watch))
 	}
 	parts, cuts = withData(parts, assignment.Data, contextSize-2*llm.EstimateTokens(strings.Join(job, "")))
 	return strings.Join(append(parts, job...), "\n\n"), cuts

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -65,7 +64,7 @@ func DescribeJob(job scheduler.Summary, full bool) string {
 	if !full || !job.Mine {
 		line.Spec = storage.Spec{Name: job.Title(), Schedule: job.Spec.Schedule, Timezone: job.Spec.Timezone}
 	}
-	line.Thread, line.Watch = "", WithoutLogin(line.Watch)
+	line.Thread, line.Watch = "", scheduler.WithoutLogin(line.Watch)
 	if len(job.Next) > 0 {
 		line.Next = job.Clock(job.Next[0])
 	}
@@ -120,14 +119,4 @@ func jsonLine(value any) string {
 	encoder.SetEscapeHTML(false) // a model would copy \u0026 into an address
 	_ = encoder.Encode(value)    // strings and numbers always encode
 	return strings.TrimSpace(text.String())
-}
-
-// WithoutLogin takes any user and password out of an address.
-func WithoutLogin(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.User == nil {
-		return address
-	}
-	parsed.User = nil
-	return parsed.String()
 }

@@ -73,6 +73,10 @@ func TestOnlyReceiptsSayWhatWasSaved(t *testing.T) {
 	sent := w.member.say("Set up a digest and the weather. Where is Paris?")
 	assert.Equal(t, "I could not find your town. Paris is in France.", w.one(sent[1:]).Text)
 
+	w.model.Script(calls("CronAdd", `{"name": "Tea", "schedule": "daily 16:00", "message": "Tea"}`), llmtest.Say("I have added it. You have two jobs."))
+	sent = w.member.say("Remind me of tea daily at 16:00, and list my jobs")
+	assert.Equal(t, "You have two jobs.", w.one(sent[1:]).Text)
+
 	w.model.Script(calls("CronList", `{}`))
 	w.modelAlways(llmtest.Say("Paused! Anything else?"))
 	w.one(w.member.say("Pause the digest"), "No job was saved or changed.")
