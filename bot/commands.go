@@ -12,7 +12,6 @@ import (
 	"errand/bot/chat"
 	"errand/scheduler"
 	"errand/scheduler/schedule"
-	"errand/storage"
 )
 
 // Command is something that people can ask for with no model.
@@ -149,7 +148,7 @@ func (t *turn) remind(ctx context.Context, text string) error {
 	if message == "" {
 		return errUsage
 	}
-	_, err = t.add(ctx, scheduler.Draft{Spec: storage.Spec{Schedule: when, Message: message}, BareIsOnce: true})
+	_, err = t.add(ctx, scheduler.Draft{Schedule: when, Message: message, BareIsOnce: true})
 	return err
 }
 
@@ -160,7 +159,7 @@ func (t *turn) addTask(ctx context.Context, text string) error {
 	} else if prompt == "" {
 		return errUsage
 	}
-	_, err = t.add(ctx, scheduler.Draft{Spec: storage.Spec{Schedule: when, Prompt: prompt}})
+	_, err = t.add(ctx, scheduler.Draft{Schedule: when, Prompt: prompt})
 	return err
 }
 
@@ -171,7 +170,7 @@ func (t *turn) watch(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	_, err = t.add(ctx, scheduler.Draft{Spec: storage.Spec{Schedule: when, Watch: address, Prompt: prompt}})
+	_, err = t.add(ctx, scheduler.Draft{Schedule: when, Watch: address, Prompt: prompt})
 	return err
 }
 

@@ -93,6 +93,6 @@ func (b *Bot) sendAtOnce(ctx context.Context, account string, card chat.Card) er
 	if platform == nil {
 		return errors.New(scheduler.PlatformName(account) + " is not connected")
 	}
-	_, err := platform.Draw(card)[0](ctx, chat.Destination{Place: chat.Place{Chat: user}, Urgency: chat.Answering})
+	_, err := platform.Draw(card)[0](ctx, chat.Destination{Chat: user, Urgency: chat.Answering})
 	return err
 }

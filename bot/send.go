@@ -72,7 +72,7 @@ func (d *delivery) attempt(ctx context.Context) error {
 		return d.fail(ctx, &chat.Failure{Kind: chat.Rejected, Reason: "it has no visible text"})
 	}
 	for _, send := range parts[d.message.PartsSent:] {
-		sent, err := send(ctx, chat.Destination{Place: chat.Place{Chat: chatID, Thread: d.message.Thread},
+		sent, err := send(ctx, chat.Destination{Chat: chatID, Thread: d.message.Thread,
 			Urgency: d.urgency, OnlyFor: d.message.OnlyFor, Ticket: d.message.Ticket})
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()

@@ -64,7 +64,7 @@ func (t *turn) talk(ctx context.Context, text string) error {
 }
 
 func (t *turn) saveReminder(ctx context.Context, when, message string) error {
-	receipt, err := t.add(ctx, scheduler.Draft{Spec: storage.Spec{Schedule: when, Message: message}, BareIsOnce: true})
+	receipt, err := t.add(ctx, scheduler.Draft{Schedule: when, Message: message, BareIsOnce: true})
 	if err != nil {
 		return err
 	}

@@ -131,7 +131,7 @@ func (s *Service) attempt(ctx context.Context, w work) (end outcome, err error) 
 		s.Logger.Error("a run failed", "job", w.job.ID, "run", w.run.ID, "error", err)
 		failure = &Failure{Reason: "Errand met a fault of its own. Its log has the details.", Temporary: true}
 	}
-	return outcome{Result: Result{Usage: end.Usage}, change: end.change, failure: failure, waiting: waiting}, nil
+	return outcome{Usage: end.Usage, change: end.change, failure: failure, waiting: waiting}, nil
 }
 
 // watchForCancel ends a run's work when its row is closed, from whichever node.

@@ -56,7 +56,7 @@ func listRuns(tx *storage.Tx, viewer storage.Person, runs []storage.Run) (listed
 		if !May(viewer, job, See) {
 			continue
 		}
-		entry := ListedRun{Entry: Entry{Run: run}, Job: Glance(job, viewer), Readable: May(viewer, job, Read) && run.ID >= job.ResultsFrom}
+		entry := ListedRun{Run: run, Job: Glance(job, viewer), Readable: May(viewer, job, Read) && run.ID >= job.ResultsFrom}
 		for _, delivery := range deliveries {
 			if delivery.RunID == run.ID {
 				entry.Delivery, entry.Delivery.Body = delivery, ""

@@ -116,7 +116,7 @@ func (tx *Tx) Wake(kind queue.Kind, key string) { tx.WakeAt(kind, key, time.Time
 
 // WakeAt has a lane drained at a later time, or sooner if something else wakes it.
 func (tx *Tx) WakeAt(kind queue.Kind, key string, at time.Time) {
-	tx.wakes = append(tx.wakes, queue.Wake{Lane: queue.Lane{Kind: kind, Key: key}, At: at})
+	tx.wakes = append(tx.wakes, queue.Wake{Kind: kind, Key: key, At: at})
 }
 
 // appendTo wakes a lane, and inserts row as the transaction ends, under that lane's lock. A lane's

@@ -102,7 +102,7 @@ func (m *Models) dayBudget(standing storage.Standing) Budget {
 func (m *Models) dayBudgets(ctx context.Context, personID int64) (budgets []Budget, refused storage.Amount, err error) {
 	standings, err := m.Store.Read(ctx).Standings(m.Today(), personID)
 	for _, id := range []int64{personID, storage.Everyone} {
-		standing := storage.Standing{Total: storage.Total{PersonID: id}}
+		standing := storage.Standing{PersonID: id}
 		for _, found := range standings {
 			if found.PersonID == id {
 				standing = found

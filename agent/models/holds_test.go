@@ -90,7 +90,7 @@ func TestRequestsOfACrashedNodeBecomeHolds(t *testing.T) {
 	f := newFixture(t, nil)
 	for id := range int64(2) {
 		f.write(func(tx *storage.Tx) error {
-			_, err := tx.Reserve([]*storage.Request{{Day: f.Today(), PersonID: 1, RunID: id + 1, Charge: storage.Charge{Input: 500}, LostAt: new(tx.Now.Add(time.Minute))}})
+			_, err := tx.Reserve([]*storage.Request{{Day: f.Today(), PersonID: 1, RunID: id + 1, Input: 500, LostAt: new(tx.Now.Add(time.Minute))}})
 			return err
 		})
 	}

@@ -9,7 +9,6 @@ import (
 
 	"errand/agent"
 	"errand/scheduler"
-	"errand/storage"
 )
 
 type addArguments struct {
@@ -24,7 +23,7 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 	if args.Watch != "" && !c.Kit.mayFetch(args.Watch) {
 		return agent.Result{}, errMadeUpAddress
 	}
-	draft := scheduler.Draft{Spec: storage.Spec{Name: args.Name, Schedule: args.Schedule}, Paused: args.Enabled != nil && !*args.Enabled, Propose: args.Propose}
+	draft := scheduler.Draft{Name: args.Name, Schedule: args.Schedule, Paused: args.Enabled != nil && !*args.Enabled, Propose: args.Propose}
 	args.writeTo(&draft.Spec)
 	return c.addOnce(ctx, draft)
 }

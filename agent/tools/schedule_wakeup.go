@@ -7,7 +7,6 @@ import (
 	"errand/agent"
 	"errand/agent/llm"
 	"errand/scheduler"
-	"errand/storage"
 )
 
 type wakeupArguments struct {
@@ -21,9 +20,9 @@ type wakeupArguments struct {
 }
 
 func (c *Chat) wakeup(ctx context.Context, args wakeupArguments) (agent.Result, error) {
-	return c.addOnce(ctx, scheduler.Draft{BareIsOnce: true, Spec: storage.Spec{
+	return c.addOnce(ctx, scheduler.Draft{BareIsOnce: true,
 		Name: args.Name, Schedule: args.When, Message: args.Message, Prompt: args.Prompt, Timezone: args.Timezone,
-		RepeatUntilDone: args.RepeatUntilDone, Room: args.Room}})
+		RepeatUntilDone: args.RepeatUntilDone, Room: args.Room})
 }
 
 // ReminderSteps are the steps that a model would have taken for a reminder that code saved by itself,
@@ -33,7 +32,7 @@ func ReminderSteps(request, when string, receipt scheduler.Notice) ([]llm.Messag
 	arguments, err := json.Marshal(wakeupArguments{When: when, Message: receipt.Job.Spec.Message})
 	if !receipt.Job.Once {
 		call.Name = cronAdd
-		arguments, err = json.Marshal(addArguments{Name: receipt.Job.Spec.Name, Schedule: when, jobFields: jobFields{Message: receipt.Job.Spec.Message}})
+		arguments, err = json.Marshal(addArguments{Name: receipt.Job.Spec.Name, Schedule: when, Message: receipt.Job.Spec.Message})
 	}
 	call.Arguments = string(arguments)
 	result, err := confirm(receipt, err)

@@ -209,7 +209,7 @@ func TestPresses(t *testing.T) {
 		assert.Equal(t, reply, messages[2], "the answer does not replace the card")
 		assert.Equal(t, []string{"Paused", "C1", "U1"}, []string{messages[3].Text, messages[3].Channel, messages[3].OnlyFor})
 
-		f.slack.Press(t, "U1", f.send(card, chat.Destination{Place: chat.Place{Chat: "C1"}, OnlyFor: "U1"}), "Pause")
+		f.slack.Press(t, "U1", f.send(card, chat.Destination{Chat: "C1", OnlyFor: "U1"}), "Pause")
 		pressed(chat.Event{Place: chat.Place{Chat: "C1"}, Shared: true, Unseen: true, RoomName: "general"})
 
 		f.slack.OpenHome(t, "U1")

@@ -71,12 +71,12 @@ func TestAttachments(t *testing.T) {
 	file := chat.Attachment{Name: "sales.csv", Data: []byte("a,b")}
 	card, upload := chat.Card{Attachments: []chat.Attachment{file}}, &slacktest.Upload{Name: file.Name, Data: file.Data}
 
-	thread := chat.Destination{Place: chat.Place{Chat: "U1", Thread: f.send(chat.Text("Monday"), to("U1")).TS}}
+	thread := chat.Destination{Chat: "U1", Thread: f.send(chat.Text("Monday"), to("U1")).TS}
 	shared := f.send(card, thread)
 	assert.Equal(t, slacktest.Message{Channel: "U1", Thread: thread.Thread, TS: shared.TS, Upload: upload}, shared)
 	assert.Len(t, f.slack.Messages(), 2)
 
-	assert.Equal(t, "U2", f.send(card, chat.Destination{Place: chat.Place{Chat: "C1"}, OnlyFor: "U2"}).Channel, "the room must not see it")
+	assert.Equal(t, "U2", f.send(card, chat.Destination{Chat: "C1", OnlyFor: "U2"}).Channel, "the room must not see it")
 	assert.Contains(t, f.send(chat.Card{Attachments: []chat.Attachment{{Name: "none.txt"}}}, to("C1")).Text, "none.txt was not attached: it is empty")
 
 	f.fail("files.getUploadURLExternal", slacktest.Fault{Code: "missing_scope"}, slacktest.Fault{RetryAfter: time.Second})

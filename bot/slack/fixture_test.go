@@ -206,7 +206,7 @@ func (f fixture) fail(method string, faults ...slacktest.Fault) {
 	})
 }
 
-func to(id string) chat.Destination { return chat.Destination{Place: chat.Place{Chat: id}} }
+func to(id string) chat.Destination { return chat.Destination{Chat: id} }
 
 func withButtons(buttons ...chat.Button) chat.Card {
 	card := chat.Text("Saved")

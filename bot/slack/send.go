@@ -122,7 +122,7 @@ func (a *Adapter) whisper(ctx context.Context, p page, to chat.Destination) (cha
 		return chat.Sent{}, err
 	}
 	// This message is not in the destination's chat, so its id would mislead.
-	_, err = a.post(ctx, p, chat.Destination{Place: chat.Place{Chat: to.OnlyFor}, Urgency: to.Urgency})
+	_, err = a.post(ctx, p, chat.Destination{Chat: to.OnlyFor, Urgency: to.Urgency})
 	return chat.Sent{}, err
 }
 

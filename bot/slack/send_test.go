@@ -57,8 +57,8 @@ func TestTextStaysTextOnEveryPath(t *testing.T) {
 
 	require.NoError(t, f.adapter.Revise(t.Context(), chat.Place{Chat: "C1"}, f.send(chat.Text("old"), to("C1")).TS, card))
 	f.send(card, to("C1"))
-	f.send(card, chat.Destination{Place: chat.Place{Chat: "C1"}, OnlyFor: "U1", Ticket: f.event().Ticket})
-	f.send(card, chat.Destination{Place: chat.Place{Chat: "C1"}, OnlyFor: "U1"})
+	f.send(card, chat.Destination{Chat: "C1", OnlyFor: "U1", Ticket: f.event().Ticket})
+	f.send(card, chat.Destination{Chat: "C1", OnlyFor: "U1"})
 	f.fail("chat.postMessage", invalid)
 	f.send(card, to("C1"))
 	f.fail("chat.postMessage", invalid, invalid)
@@ -124,7 +124,7 @@ func TestThreads(t *testing.T) {
 		parent := f.last()
 		assert.Equal(t, chat.Sent{Message: parent.TS}, root)
 
-		thread := chat.Destination{Place: chat.Place{Chat: id, Thread: f.adapter.ThreadUnder(root)}}
+		thread := chat.Destination{Chat: id, Thread: f.adapter.ThreadUnder(root)}
 		reply, err := f.try(chat.Text("second"), thread)
 		require.NoError(t, err)
 		assert.Equal(t, parent.TS, f.last().Thread)
@@ -199,7 +199,7 @@ func TestResponseURLMustBeSlacks(t *testing.T) {
 func TestNothingIsSentToAnotherHost(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other host was called") }))
 	defer other.Close()
-	message := newFixture(t).send(chat.Text("private"), chat.Destination{Place: chat.Place{Chat: "C1"}, OnlyFor: "U1", Ticket: other.URL})
+	message := newFixture(t).send(chat.Text("private"), chat.Destination{Chat: "C1", OnlyFor: "U1", Ticket: other.URL})
 	assert.Equal(t, "U1", message.OnlyFor)
 
 	redirect := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
@@ -238,7 +238,7 @@ func TestLostDestinations(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.try(chat.Text("hello"), to("C2"))
 	assert.Contains(t, requireFailure(t, err, chat.Gone).Reason, "/invite @")
-	_, err = f.try(chat.Text("hello"), chat.Destination{Place: chat.Place{Chat: "C1", Thread: "1.1"}})
+	_, err = f.try(chat.Text("hello"), chat.Destination{Chat: "C1", Thread: "1.1"})
 	requireFailure(t, err, chat.ThreadGone)
 	f.slack.Archive("C1")
 	_, err = f.try(chat.Text("hello"), to("C1"))

@@ -187,7 +187,7 @@ func TestManifestGrantsWhatTheAdapterUses(t *testing.T) {
 	// Each of the adapter's abilities is used once, to see which methods it calls.
 	f.profile("U1")
 	require.NoError(t, f.adapter.Revise(t.Context(), chat.Place{Chat: "U1"}, f.send(chat.Text("old"), to("U1")).TS, chat.Text("new")))
-	f.send(chat.Text("private"), chat.Destination{Place: chat.Place{Chat: "C1"}, OnlyFor: "U1"})
+	f.send(chat.Text("private"), chat.Destination{Chat: "C1", OnlyFor: "U1"})
 	require.NoError(t, f.adapter.ShowHome(t.Context(), "U1", nil))
 	_, _ = f.adapter.Room(t.Context(), "C1")
 	_, _ = f.adapter.Room(t.Context(), "#general")

@@ -192,7 +192,7 @@ func TestWhereMessagesLand(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, sent.Thread)
 	}
-	_, err := a.Draw(chat.Text("for one"))[0](t.Context(), chat.Destination{Place: chat.Place{Chat: idText(group)}, OnlyFor: private.Chat})
+	_, err := a.Draw(chat.Text("for one"))[0](t.Context(), chat.Destination{Chat: idText(group), OnlyFor: private.Chat})
 	require.NoError(t, err)
 	assert.EqualValues(t, user, server.Await(t, "for one").Chat)
 }

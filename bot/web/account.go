@@ -32,12 +32,12 @@ type accountPage struct {
 }
 
 func (r *Request) account() (page *accountPage, err error) {
-	page = &accountPage{Former: r.FormValue("former"), Unmoved: int(r.Number("jobs")), Form: Form{Fields: []*Field{
+	page = &accountPage{Former: r.FormValue("former"), Unmoved: int(r.Number("jobs")), Fields: []*Field{
 		{Name: "name", Label: "Name", Value: r.Caller.Person.Name},
 		{Name: "timezone", Label: "Time zone", Value: r.Jobs.ZoneOf(r.Caller.Person), Placeholder: "Europe/Prague",
 			Hint: "Times are shown in it, and new jobs follow its clock. Changing it moves no job unasked."},
 		{Name: "theme", Label: "Theme in this browser", Kind: RadioField, Value: r.cookie(themeCookie), Choices: []Choice{{"", "As the system"}, {"light", "Light"}, {"dark", "Dark"}}},
-	}}}
+	}}
 	accounts, err := r.Tx.Accounts(r.Caller.Person.ID)
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ func (a assistantView) Label() string {
 // visibleAssistants starts with the default one.
 func visibleAssistants(r *Request) ([]assistantView, error) {
 	stored, err := r.Jobs.Assistants(r.Context(), r.Caller)
-	views := []assistantView{{Assistant: storage.Assistant{Name: scheduler.DefaultAssistant, State: storage.Published}, Editable: r.Caller.Admin()}}
+	views := []assistantView{{Name: scheduler.DefaultAssistant, State: storage.Published, Editable: r.Caller.Admin()}}
 	for _, assistant := range stored {
 		if view := (assistantView{assistant, scheduler.MayEditAssistant(r.Caller.Person, assistant), true}); view.Default() {
 			views[0] = view
@@ -57,7 +57,7 @@ func listAssistants(r *Request) error {
 }
 
 func addAssistant(r *Request) error {
-	return editAssistant(r, assistantView{Assistant: storage.Assistant{State: storage.Private}, Editable: true})
+	return editAssistant(r, assistantView{State: storage.Private, Editable: true})
 }
 
 func changeAssistant(r *Request) error {

@@ -77,7 +77,7 @@ func entriesOf(folder string, below []storage.File) []fileEntry {
 		}
 		if _, known := index[name]; !known {
 			index[name] = len(folders)
-			folders = append(folders, fileEntry{File: storage.File{Path: path.Join(folder, name), CreatedAt: file.CreatedAt}})
+			folders = append(folders, fileEntry{Path: path.Join(folder, name), CreatedAt: file.CreatedAt})
 		}
 		folders[index[name]].Files++
 		folders[index[name]].Size += file.Size

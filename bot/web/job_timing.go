@@ -64,7 +64,7 @@ func (r *Request) preview(form *jobForm) (shown preview, err error) {
 	default:
 		// Only the timing is judged, so that it shows before the rest is filled in.
 		shown.Summary, err = r.Jobs.Preview(r.Context(), r.Caller, scheduler.Draft{BareIsOnce: job.Once,
-			Spec: storage.Spec{Message: "preview", Schedule: spec.Schedule, Timezone: spec.Timezone, Hours: spec.Hours, Until: spec.Until, Times: spec.Times}})
+			Message: "preview", Schedule: spec.Schedule, Timezone: spec.Timezone, Hours: spec.Hours, Until: spec.Until, Times: spec.Times})
 	}
 	if refusal, ok := errors.AsType[*scheduler.Refusal](err); ok {
 		return preview{Problem: bot.Sentence(refusal.Reason)}, nil

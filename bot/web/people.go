@@ -38,10 +38,10 @@ type roleTab struct {
 }
 
 func newPeoplePage() *peoplePage {
-	return &peoplePage{Form: Form{Fields: []*Field{
+	return &peoplePage{Fields: []*Field{
 		{Name: "account", Label: "Account", Placeholder: "telegram:123456789", Hint: "A Telegram user id, or a Slack member id as in slack:U012AB3CD.", Required: true},
 		{Name: "name", Label: "Name", Hint: "Optional. Otherwise it comes from their profile."},
-	}}}
+	}}
 }
 
 func (p *peoplePage) show(r *Request, render func(string, any) error) error {

@@ -70,7 +70,7 @@ func (p providerPages) list(r *Request, findings []doctor.Finding) error {
 	settings := r.Settings.Get().Model
 	cards := []providerCard{{HasKey: settings.APIKey != ""}}
 	if settings.Name != "" {
-		cards[0].Models = []modelRow{{ListedModel: storage.ListedModel{Name: settings.Name, ContextSize: settings.ContextSize}, Default: true}}
+		cards[0].Models = []modelRow{{Name: settings.Name, ContextSize: settings.ContextSize, Default: true}}
 	}
 	for _, provider := range added {
 		cards = append(cards, providerCard{Name: provider.Name, URL: provider.URL, HasKey: provider.Key != ""})

@@ -22,7 +22,7 @@ type tokensPage struct {
 }
 
 func newTokensPage() *tokensPage {
-	return &tokensPage{Form: Form{Fields: []*Field{{Name: "name", Label: "Name", Placeholder: "What will use it", Required: true}}}}
+	return &tokensPage{Fields: []*Field{{Name: "name", Label: "Name", Placeholder: "What will use it", Required: true}}}
 }
 
 func (p *tokensPage) show(r *Request, render func(string, any) error) (err error) {

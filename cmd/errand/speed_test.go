@@ -64,7 +64,7 @@ func (w *bench) crowd(first, n int, at time.Time, apart time.Duration, quiet boo
 	jobs := func(yield func(scheduler.ImportEntry, error) bool) {
 		for i := range n {
 			job := scheduler.FileJob{Owner: fmt.Sprint("telegram:", 10_000+(first+i)%10_000), State: storage.Active,
-				Spec: storage.Spec{Schedule: at.Add(time.Duration(i) * apart).Format(time.RFC3339), Prompt: fmt.Sprintf("errand-%d.", first+i), Quiet: quiet}}
+				Schedule: at.Add(time.Duration(i) * apart).Format(time.RFC3339), Prompt: fmt.Sprintf("errand-%d.", first+i), Quiet: quiet}
 			if !yield(scheduler.ImportEntry{FileJob: job}, nil) {
 				return
 			}

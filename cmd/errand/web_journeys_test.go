@@ -96,7 +96,7 @@ func TestWebOpenPageKeepsFocusScrollAndTypedText(t *testing.T) {
 	b.fill("q", "check").shows(".tabs", "All 14")
 
 	b.eval(`(document.querySelector(%s).focus(), scrollTo(0, 100), window.marker = 1)`, "#job-"+last+" [formaction$=pause]")
-	proposal, err := w.service.jobs.Add(t.Context(), w.member.caller(), scheduler.Draft{Propose: true, Spec: storage.Spec{Name: "New check", Schedule: "daily 10:00", Message: "Look"}})
+	proposal, err := w.service.jobs.Add(t.Context(), w.member.caller(), scheduler.Draft{Propose: true, Name: "New check", Schedule: "daily 10:00", Message: "Look"})
 	require.NoError(t, err)
 	b.shows(".tabs", "To review 1").shows("#menu", "Inbox 1")
 	assert.Equal(t, "Pause: November check,check,1,true", b.eval(`[document.activeElement.ariaLabel, document.forms[0].q.value, window.marker, scrollY >= 100]`))

@@ -51,7 +51,7 @@ func (w *world) busyWeek() map[string]string {
 	v.post("/jobs/"+paused+"/pause", "resumeAt", "15 march")
 	v.get("/jobs/"+review+"/edit").press("Save", "schedule", "weekdays 09:00")
 	proposed, err := w.service.jobs.Add(w.t.Context(), w.owner.caller(), scheduler.Draft{Propose: true,
-		Spec: storage.Spec{Name: "Weekly summary", Schedule: "weekly sun 20:00", Prompt: "Sum up the week."}})
+		Name: "Weekly summary", Schedule: "weekly sun 20:00", Prompt: "Sum up the week."})
 	require.NoError(w.t, err)
 	chat := "/conversations/" + w.owner.webAccount()
 	for _, said := range [][2]string{{"/conversations/job:" + review, "Which deploy was slow?"}, {chat, "/jobs"}, {chat, "remind me in 20 minutes to call the supplier"}} {

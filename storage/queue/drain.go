@@ -42,7 +42,7 @@ func (q *Queue) newLease(lane Lane) *lease {
 		return nil
 	}
 	q.draining.Add(1)
-	return &lease{Work: Work{Lane: lane}, node: self, hold: newID()}
+	return &lease{Lane: lane, node: self, hold: newID()}
 }
 
 func (q *Queue) free(held *lease) {

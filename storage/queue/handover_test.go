@@ -133,7 +133,7 @@ func TestBacklogKeepsOneJobForEachLaneThroughWakesAndRestarts(t *testing.T) {
 	idle.execute(`UPDATE river_job SET state = 'running' WHERE args -> 'lane' ->> 'key' IN ('d', 'e')`)
 	release := make(chan struct{})
 	node := open(t, options).serve(1, noting(seen, release))
-	assert.Equal(t, queue.Work{Lane: queue.Lane{Kind: kind, Key: "e"}, Rescued: true}, receive(t, seen))
+	assert.Equal(t, queue.Work{Kind: kind, Key: "e", Rescued: true}, receive(t, seen))
 	assert.EqualValues(t, 5+2, node.number("SELECT count(*) FROM river_job"))
 	close(release)
 	node.awaitIdle()

@@ -42,7 +42,7 @@ func TestNextStartRescuesLanesInHandAndWaiting(t *testing.T) {
 	first.stop()
 
 	open(t, options).serve(1, noting(seen, closed())).awaitIdle()
-	assert.ElementsMatch(t, []queue.Work{{Lane: queue.Lane{Kind: kind, Key: "a"}, Rescued: true}, {Lane: queue.Lane{Kind: kind, Key: "b"}}},
+	assert.ElementsMatch(t, []queue.Work{{Kind: kind, Key: "a", Rescued: true}, {Kind: kind, Key: "b"}},
 		[]queue.Work{receive(t, seen), receive(t, seen)})
 	assert.Empty(t, seen)
 }

@@ -115,6 +115,7 @@ func (c *cachingConn) Close() error {
 }
 
 type typedRows interface {
+	driver.RowsColumnScanner
 	driver.RowsColumnTypeDatabaseTypeName
 	ColumnTypeScanType(index int) reflect.Type
 }

@@ -21,7 +21,10 @@ const longestBatch = 10 * time.Millisecond
 // a savepoint in a batch, and its Commit returns when the batch is on disk. A lone one commits at once.
 //
 // Contexts do not interrupt statements, since that would roll back the whole batch.
-func Writers(dsn string) *sql.DB { return sql.OpenDB(&writer{dsn: dsn}) }
+func Writers(dsn string) *sql.DB {
+	_, _ = sqlite.Fdatasync(true) // as durable as fsync, which stays where this is refused
+	return sql.OpenDB(&writer{dsn: dsn})
+}
 
 type writer struct {
 	dsn     string

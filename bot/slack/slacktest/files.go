@@ -102,7 +102,7 @@ func (s *Server) beginUpload(c call) answer {
 		return refuse("missing_argument")
 	}
 	id := s.newID("F")
-	s.files[id] = &storedFile{wireFile: wireFile{ID: id, Name: c.Filename, Size: size}}
+	s.files[id] = &storedFile{ID: id, Name: c.Filename, Size: size}
 	return answer{FileID: id, UploadURL: s.url + "/upload/" + id}
 }
 

@@ -61,15 +61,15 @@ type Fault struct {
 // New starts a stand-in that stops with the test.
 func New(t testing.TB) *Server {
 	s := &Server{
-		closing: make(chan struct{}),
-		changed: make(chan struct{}),
-		lastID:  100,
-		groups:  map[int64]*group{},
-		blocked: map[int64]bool{},
-		topics:  map[int64]topic{},
-		files:   map[string][]byte{},
-		presses: map[string]bool{},
-		inbox:   inbox{nextUpdate: 5000},
+		closing:    make(chan struct{}),
+		changed:    make(chan struct{}),
+		lastID:     100,
+		groups:     map[int64]*group{},
+		blocked:    map[int64]bool{},
+		topics:     map[int64]topic{},
+		files:      map[string][]byte{},
+		presses:    map[string]bool{},
+		nextUpdate: 5000,
 	}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = server.URL

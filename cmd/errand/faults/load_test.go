@@ -18,7 +18,6 @@ import (
 	"errand/agent/llm/llmtest"
 	"errand/bot/slack/slacktest"
 	"errand/scheduler"
-	"errand/storage"
 )
 
 const (
@@ -100,7 +99,7 @@ func (l *load) jobs(count int) (jobs []scheduler.FileJob) {
 	require.Greater(l.t, count, feeds+slackTalkers, "-jobs is too small")
 	site, begin := l.serve(l.showFeed), time.Now().Add(time.Second).Truncate(time.Millisecond)
 	for i := range count {
-		job := scheduler.FileJob{ID: fmt.Sprint("job", i), Owner: telegramAccount(1000 + i/2), Spec: storage.Spec{Name: "Recurring", Schedule: "every 5s"}}
+		job := scheduler.FileJob{ID: fmt.Sprint("job", i), Owner: telegramAccount(1000 + i/2), Name: "Recurring", Schedule: "every 5s"}
 		switch {
 		case i < feeds:
 			job.ID, job.Watch = feedJob(i), site+"/"+feedJob(i)
@@ -116,7 +115,7 @@ func (l *load) jobs(count int) (jobs []scheduler.FileJob) {
 	}
 	for i := range hooks {
 		jobs = append(jobs, scheduler.FileJob{ID: hookJob(i), Owner: telegramAccount(300 + i),
-			Spec: storage.Spec{Name: "Hook", Schedule: "on webhook", Prompt: "Say what came."}})
+			Name: "Hook", Schedule: "on webhook", Prompt: "Say what came."})
 	}
 	return jobs
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"errand/scheduler"
-	"errand/storage"
 )
 
 // fewJobs is the size of the load where the test is about something else.
@@ -80,7 +79,7 @@ func TestImportBesideARunningServiceLosesNothing(t *testing.T) {
 		l := w.startLoad(fewJobs)
 		jobs := make([]scheduler.FileJob, *imports)
 		for i := range jobs {
-			jobs[i] = scheduler.FileJob{Owner: telegramAccount(1000 + i%50), Spec: storage.Spec{Name: importedName, Schedule: "24h", Message: fmt.Sprint(i)}}
+			jobs[i] = scheduler.FileJob{Owner: telegramAccount(1000 + i%50), Name: importedName, Schedule: "24h", Message: fmt.Sprint(i)}
 		}
 		began := time.Now()
 		w.importJobs(jobs)
