@@ -45,7 +45,7 @@ func (s *Service) execute(ctx context.Context, job storage.Job, run storage.Run)
 		}
 		begin(&run, job, tx.Now)
 		var open bool
-		err = s.Store.Write(ctx, func(tx *storage.Tx) (err error) { open, err = tx.SaveOpenRun(&run); return err })
+		err = s.Store.Advance(ctx, func(tx *storage.Tx) (err error) { open, err = tx.SaveOpenRun(&run); return err })
 		if err != nil || !open {
 			return false, err
 		}

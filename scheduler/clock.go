@@ -13,6 +13,8 @@ import (
 const (
 	// longestNap bounds the clock's sleep, since another process may import jobs.
 	longestNap = 500 * time.Millisecond
+	// timerSlack is how late Go's timers can be. The clock sleeps the last stretch without them.
+	timerSlack = time.Millisecond
 	// tickBatch bounds one transaction, so that the first of many due jobs start at once.
 	tickBatch = 100
 	// punctual is how late a run may be before it counts as late.
@@ -35,6 +37,12 @@ func (s *Service) KeepTime(ctx context.Context) {
 			s.Logger.Error("the clock cannot start due jobs, and keeps trying", "error", err)
 		}
 		failing = err != nil
+		if nap <= 2*timerSlack {
+			sleepExactly(nap)
+		}
+		if nap < longestNap {
+			nap -= 2 * timerSlack
+		}
 		timer.Reset(min(nap, queue.UntilPoll(longestNap)))
 	}
 }
@@ -59,7 +67,7 @@ func (s *Service) Tick(ctx context.Context) (nap time.Duration, err error) {
 			return min(s.Store.Until(next), longestNap), nil
 		}
 		var jobs []storage.Job
-		err = s.Store.Write(ctx, func(tx *storage.Tx) (err error) {
+		err = s.Store.Advance(ctx, func(tx *storage.Tx) (err error) {
 			jobs, err = tx.LockDueJobs(tickBatch)
 			for i := 0; err == nil && i < len(jobs); i++ {
 				err = s.advance(tx, &jobs[i])

@@ -24,7 +24,11 @@ func (s *Service) Meet(ctx context.Context, who Acquaintance) (person storage.Pe
 	if err == nil && updated(person, who) == person || err != nil && !errors.Is(err, storage.ErrNotFound) {
 		return person, err
 	}
-	err = s.Store.Write(ctx, func(tx *storage.Tx) error {
+	commit := s.Store.Advance // their next message would tell all of it again
+	if who.Deactivated || who.Guest {
+		commit = s.Store.Write
+	}
+	err = commit(ctx, func(tx *storage.Tx) error {
 		before, err := tx.PersonWith(who.Account)
 		if errors.Is(err, storage.ErrNotFound) {
 			person = updated(storage.Person{Role: storage.Stranger}, who)

@@ -14,7 +14,7 @@ const largestBatch = 64
 // Batch makes the changes that goroutines ask for at the same time in one transaction. It is for changes
 // that would otherwise queue for the lock of one row. A lone change is made at once.
 type Batch[T any] struct {
-	Store  *Store
+	Commit func(context.Context, func(*Tx) error) error // Store.Write or Store.Advance
 	Change func(*Tx, []T) error
 
 	mu    sync.Mutex
@@ -28,7 +28,7 @@ type batched[T any] struct {
 	err   error
 }
 
-// Write is Store.Write for one item. If the shared transaction fails, each item is tried by itself.
+// Write commits one item. If the shared transaction fails, each item is tried by itself.
 func (b *Batch[T]) Write(ctx context.Context, item T) error {
 	own := &batched[T]{item: item, woken: make(chan struct{})}
 	b.mu.Lock()
@@ -41,7 +41,7 @@ func (b *Batch[T]) Write(ctx context.Context, item T) error {
 	if !own.ended && b.lead(ctx) == 1 || own.err == nil {
 		return own.err
 	}
-	return b.Store.Write(ctx, func(tx *Tx) error { return b.Change(tx, []T{item}) })
+	return b.Commit(ctx, func(tx *Tx) error { return b.Change(tx, []T{item}) })
 }
 
 // lead writes the items at the head of the queue, hands on the lead, and returns how many there were.
@@ -53,7 +53,7 @@ func (b *Batch[T]) lead(ctx context.Context) int {
 	for i, member := range members {
 		items[i] = member.item
 	}
-	err := queue.Guarded(func() error { return b.Store.Write(ctx, func(tx *Tx) error { return b.Change(tx, items) }) })
+	err := queue.Guarded(func() error { return b.Commit(ctx, func(tx *Tx) error { return b.Change(tx, items) }) })
 
 	b.mu.Lock()
 	defer b.mu.Unlock()

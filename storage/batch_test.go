@@ -16,7 +16,7 @@ func TestBatchKeepsEveryGoodItemOnceAndFailsOnlyTheBad(t *testing.T) {
 	t.Parallel()
 	store, errBad := storagetest.Open(t, storagetest.Options(t)), errors.New("a bad item")
 	bad := func(item int) bool { return item%50 == 7 }
-	batch := storage.Batch[int]{Store: store, Change: func(tx *storage.Tx, items []int) error {
+	batch := storage.Batch[int]{Commit: store.Write, Change: func(tx *storage.Tx, items []int) error {
 		for _, item := range items {
 			if err := tx.AddEffect(storage.Effect{Key: fmt.Sprint(item)}); err != nil { // a second time would fail
 				return err

@@ -14,6 +14,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"errand/storage/queue"
+	"errand/storage/sqlitepool"
 )
 
 // ErrNotFound is what a query for one row returns when there is none.
@@ -38,10 +39,24 @@ func (s *Store) Read(ctx context.Context) *Tx {
 // only while this node still holds that lane. Change may be run again: after a deadlock, once
 // another process's long transaction has ended and, inside a lane, once a full disk has room.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
+	return s.writeAgain(ctx, change, true)
+}
+
+// Advance is Write for a step that would simply be taken again if it were lost, and that nobody is told of.
+// On SQLite it leaves waiting for the disk to the next Write, unless it sends a message.
+func (s *Store) Advance(ctx context.Context, change func(*Tx) error) error {
+	return s.writeAgain(ctx, change, s.file == "")
+}
+
+var errMustSync = errors.New("this transaction must wait for the disk")
+
+func (s *Store) writeAgain(ctx context.Context, change func(*Tx) error, synced bool) error {
 	for deadlocks := 0; ; {
-		err, again := s.write(ctx, change), false
+		err, again := s.write(ctx, change, synced), false
 		switch {
 		case err == nil:
+		case errors.Is(err, errMustSync):
+			synced, again = true, true
 		case postgresCode(err) == deadlockDetected:
 			deadlocks++
 			again = deadlocks < 5
@@ -73,8 +88,10 @@ func sqliteCode(err error) int {
 	return 0
 }
 
-func (s *Store) write(ctx context.Context, change func(*Tx) error) error {
-	ctx = s.statementContext(ctx)
+func (s *Store) write(ctx context.Context, change func(*Tx) error, synced bool) error {
+	if ctx = s.statementContext(ctx); !synced {
+		ctx = sqlitepool.Unsynced(ctx)
+	}
 	db := s.writer.WithContext(ctx).Begin()
 	if db.Error != nil {
 		return db.Error
@@ -84,6 +101,9 @@ func (s *Store) write(ctx context.Context, change func(*Tx) error) error {
 	tx := &Tx{Now: s.Now(), db: db}
 	if err := change(tx); err != nil {
 		return err
+	}
+	if sends := len(tx.last) > 0; sends && !synced {
+		return errMustSync
 	}
 	return s.Queue.Commit(ctx, sqlTx, tx.wakes, tx.last...)
 }

@@ -11,41 +11,74 @@ const (
 	toolPreambleTokens = 100 // its instructions on how to call tools
 )
 
+// class is what a tokenizer sees in a character.
+type class uint8
+
+const (
+	other class = iota
+	space
+	digit
+	sign
+	lower
+	upper
+	letter // beyond ASCII
+)
+
+var asciiClasses = func() (classes [utf8.RuneSelf]class) {
+	for r := range classes {
+		classes[r] = classOf(rune(r))
+	}
+	return classes
+}()
+
+func classOf(r rune) class {
+	switch {
+	case r == ' ':
+		return space
+	case unicode.IsLetter(r) && r >= utf8.RuneSelf:
+		return letter
+	case unicode.IsLower(r):
+		return lower
+	case unicode.IsUpper(r):
+		return upper
+	case unicode.IsDigit(r):
+		return digit
+	case unicode.IsPunct(r) || unicode.IsSymbol(r):
+		return sign
+	}
+	return other
+}
+
 // EstimateTokens guesses how many tokens text takes, and errs on the high side.
 func EstimateTokens(text string) int {
 	var halves, run int // half tokens; length of the current run of letters or of punctuation
-	var previous rune
+	var previous, current class
 	for _, r := range text {
-		if sameRun(previous, r) {
-			run++
-		} else {
+		if previous = current; r >= utf8.RuneSelf {
+			current, run, halves = classOf(r), 0, halves+nonASCIIHalves(r)
+			continue
+		}
+		if current, run = asciiClasses[r], run+1; !sameRun(previous, current) {
 			run = 0
 		}
 		switch {
-		case r >= utf8.RuneSelf:
-			halves += nonASCIIHalves(r)
-		case r == ' ': // joins the word after it
-		case unicode.IsDigit(r) && previous == ' ':
+		case current == space: // joins the word after it
+		case current == digit && previous == space:
 			halves += 4
-		case unicode.IsDigit(r):
+		case current == digit:
 			halves += 2
-		case !unicode.IsLetter(r) || run >= 12: // so long a word is likely an identifier
+		case current < lower || run >= 12: // so long a word is likely an identifier
 			halves += 2 * (1 - run%2)
 		case run%5 == 0:
 			halves += 2
 		}
-		previous = r
 	}
 	return max((halves+1)/2, (2*len(text)+6)/7) // never more than 3.5 bytes a token
 }
 
 // sameRun reports whether a tokenizer is likely to keep two neighbours in one token.
-func sameRun(a, b rune) bool {
-	if unicode.IsLetter(a) && unicode.IsLetter(b) {
-		return a < utf8.RuneSelf && (unicode.IsUpper(a) || unicode.IsLower(b))
-	}
-	isSign := func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }
-	return isSign(a) && isSign(b)
+func sameRun(a, b class) bool {
+	return a == b && a >= sign || a == upper && b == lower
 }
 
 func nonASCIIHalves(r rune) int {

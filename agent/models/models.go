@@ -66,8 +66,8 @@ func New(options Options) *Models {
 		return cmp.Or(zone, time.UTC)
 	})
 	m := &Models{Options: options, zone: zone, freed: make(chan struct{}, 1), clients: map[string]client{}}
-	m.reserving.Store, m.reserving.Change = options.Store, m.reserveAll
-	m.settling.Store, m.settling.Change = options.Store, settleAll
+	m.reserving.Commit, m.reserving.Change = options.Store.Write, m.reserveAll
+	m.settling.Commit, m.settling.Change = options.Store.Advance, settleAll // one that is lost stays reserved, as a hold
 	return m
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -86,6 +87,7 @@ func startService(in *instance) (*service, error) {
 			in.log.Error("the HTTP server stopped", "error", err)
 		}
 	})
+	debug.FreeOSMemory() // starting leaves megabytes of garbage, which an idle service would keep for minutes
 	in.log.Info("serving", "address", s.address)
 	return s, nil
 }

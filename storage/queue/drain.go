@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"errand/storage/sqlitepool"
 )
 
 // lease is a node's hold on a lane, with a slot of the lane's kind.
@@ -146,6 +148,7 @@ func (q *Queue) claim(ctx context.Context, held *lease) error {
 // release lets go of a lane, unless it was woken or taken away meanwhile.
 func (q *Queue) release(ctx context.Context, held *lease, again time.Time) (bool, error) {
 	const unchanged = ` WHERE kind = $1 AND key = $2 AND hold = $3 AND version = $4`
+	ctx = sqlitepool.Unsynced(ctx) // if this is lost, the lane is rescued
 	if again.IsZero() {
 		return touched(q.DB.ExecContext(ctx, `DELETE FROM lanes`+unchanged, held.Kind, held.Key, held.hold, held.version))
 	}

@@ -1,6 +1,7 @@
 package sqlitepool
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"path/filepath"
@@ -111,4 +112,28 @@ func TestCacheIsBounded(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.Len(t, w.conn.idle, cachedStatements)
+}
+
+func TestOnlyAnUnsyncedTransactionSkipsTheDisk(t *testing.T) {
+	const normal, full = 1, 2
+	_, writers, readers := open(t, "&_pragma=synchronous(FULL)")
+	var group sync.WaitGroup
+	for id := range 200 {
+		group.Go(func() {
+			ctx, allowed := t.Context(), []int{full}
+			if id%2 == 0 {
+				ctx, allowed = Unsynced(ctx), []int{normal, full}
+			}
+			assert.Contains(t, allowed, insertAndReadSafety(ctx, t, writers, id))
+			assert.True(t, has(t, readers, id))
+		})
+	}
+	group.Wait()
+	assert.Equal(t, normal, insertAndReadSafety(Unsynced(t.Context()), t, writers, 1000))
+	assert.Equal(t, full, insertAndReadSafety(t.Context(), t, writers, 1001))
+}
+
+func insertAndReadSafety(ctx context.Context, t *testing.T, writers *sql.DB, id int) (level int) {
+	assert.NoError(t, writers.QueryRowContext(ctx, "INSERT INTO items (id) VALUES (?) RETURNING (SELECT * FROM pragma_synchronous)", id).Scan(&level))
+	return level
 }

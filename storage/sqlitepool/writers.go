@@ -26,13 +26,22 @@ func Writers(dsn string) *sql.DB {
 	return sql.OpenDB(&writer{dsn: dsn})
 }
 
+type unsyncedKey struct{}
+
+// Unsynced lets a transaction that begins under the context commit without waiting for the disk. It outlives
+// the process at once, and a power cut from the next ordinary commit on, since both go to one log.
+func Unsynced(ctx context.Context) context.Context {
+	return context.WithValue(ctx, unsyncedKey{}, true)
+}
+
 type writer struct {
 	dsn     string
 	waiting atomic.Int64
 
-	turn  sync.Mutex // guards the rest, and is held for the length of a transaction
-	conn  *cachingConn
-	batch *batch // nil unless SQLite has a transaction open
+	turn     sync.Mutex // guards the rest, and is held for the length of a transaction
+	conn     *cachingConn
+	unsynced bool   // conn's commits do not wait for the disk, so nobody joins its batch
+	batch    *batch // nil unless SQLite has a transaction open
 }
 
 // batch is the transactions that one commit will settle.
@@ -67,7 +76,7 @@ func (w *writer) exec(statement string) error {
 }
 
 // begin returns with the turn, unless it fails.
-func (w *writer) begin() (err error) {
+func (w *writer) begin(unsynced bool) (err error) {
 	w.waiting.Add(1)
 	w.turn.Lock()
 	w.waiting.Add(-1)
@@ -83,6 +92,9 @@ func (w *writer) begin() (err error) {
 			w.conn, err = openCaching(w.dsn)
 		}
 		if err == nil {
+			err = w.setUnsynced(unsynced && w.waiting.Load() == 0) // a crowd does better to share one commit
+		}
+		if err == nil {
 			err = w.exec("BEGIN IMMEDIATE")
 		}
 		if err == nil {
@@ -91,6 +103,20 @@ func (w *writer) begin() (err error) {
 	}
 	if err != nil {
 		w.turn.Unlock()
+	}
+	return err
+}
+
+func (w *writer) setUnsynced(unsynced bool) (err error) {
+	switch {
+	case unsynced == w.unsynced:
+	case unsynced:
+		err = w.exec("PRAGMA synchronous = NORMAL")
+	default:
+		err = w.exec("PRAGMA synchronous = FULL")
+	}
+	if err == nil {
+		w.unsynced = unsynced
 	}
 	return err
 }
@@ -113,7 +139,7 @@ func (w *writer) end(keep bool, cause error) error {
 		err = w.exec("RELEASE member")
 	}
 	joined.members++
-	if err != nil || w.waiting.Load() == 0 || time.Since(joined.began) > longestBatch {
+	if err != nil || w.unsynced || w.waiting.Load() == 0 || time.Since(joined.began) > longestBatch {
 		w.settle(err)
 	}
 	w.turn.Unlock()
@@ -147,7 +173,11 @@ type writerConn struct {
 }
 
 func (c *writerConn) Begin() (driver.Tx, error) {
-	if err := c.writer.begin(); err != nil {
+	return c.BeginTx(context.Background(), driver.TxOptions{})
+}
+
+func (c *writerConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
+	if err := c.writer.begin(ctx.Value(unsyncedKey{}) != nil); err != nil {
 		return nil, err
 	}
 	c.inTx, c.failed = true, nil
@@ -165,13 +195,13 @@ func (c *writerConn) Rollback() error {
 }
 
 // enter prepares for one statement, and returns what to call with its outcome.
-func (c *writerConn) enter() (leave func(error) error, err error) {
+func (c *writerConn) enter(ctx context.Context) (leave func(error) error, err error) {
 	if c.inTx && c.failed != nil {
 		return nil, fmt.Errorf("the transaction has failed: %w", c.failed)
 	}
 	alone := !c.inTx
 	if alone {
-		if _, err := c.Begin(); err != nil {
+		if _, err := c.BeginTx(ctx, driver.TxOptions{}); err != nil {
 			return nil, err
 		}
 	}
@@ -183,8 +213,8 @@ func (c *writerConn) enter() (leave func(error) error, err error) {
 	}, nil
 }
 
-func (c *writerConn) ExecContext(_ context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	leave, err := c.enter()
+func (c *writerConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	leave, err := c.enter(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -192,8 +222,8 @@ func (c *writerConn) ExecContext(_ context.Context, query string, args []driver.
 	return result, leave(err)
 }
 
-func (c *writerConn) QueryContext(_ context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	leave, err := c.enter()
+func (c *writerConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	leave, err := c.enter(ctx)
 	if err != nil {
 		return nil, err
 	}
