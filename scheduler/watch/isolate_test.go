@@ -29,8 +29,7 @@ func TestEndlessSelectorIsStopped(t *testing.T) {
 	for _, doc := range []document{
 		{kind: JSON, text: "{}", selector: "until(false; .)"},
 		{kind: JSON, text: "{}", selector: "reduce range(60) as $i (1; [., .]) | . == ."},
-		{kind: Page, text: strings.Repeat("<div>", 100), selector: "a" + strings.Repeat(" *", 50)},
-		{kind: Page, text: strings.Repeat("<p>", 100), selector: "a" + strings.Repeat(" ~ *", 50)},
+		{kind: Page, text: strings.Repeat("<div>", 100), selector: strings.Repeat("div:has(", 30) + "a" + strings.Repeat(")", 30)},
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 		_, err := doc.lines(ctx, false)
