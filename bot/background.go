@@ -47,16 +47,16 @@ func forgetOthersWords(history []llm.Message) {
 const ownJobs = "the person's jobs"
 
 // glance lists the caller's jobs, unless they are too many for the context. CronList has those.
-func (t *turn) glance(tx *storage.Tx, contextSize int) ([]string, error) {
+func (t *turn) glance(tx *storage.Tx, contextSize int) (jobs []storage.Job, parts []string, err error) {
 	most := min(contextSize/500, 30)
-	jobs, err := tx.SomeJobsOf(t.caller.Person.ID, most+1)
+	jobs, err = tx.SomeJobsOf(t.caller.Person.ID, most+1)
 	if len(jobs) > most {
-		return []string{tools.AsData(ownJobs, "There are many. Call CronList to find one.")}, err
+		return nil, []string{tools.AsData(ownJobs, "There are many. Call CronList to find one.")}, err
 	}
 	if jobs = slices.DeleteFunc(jobs, func(job storage.Job) bool { return !t.caller.CanShow(job) }); len(jobs) == 0 {
-		return nil, err
+		return nil, nil, err
 	}
-	return []string{tools.AsData(ownJobs, tools.Glance(jobs))}, err
+	return jobs, []string{tools.AsData(ownJobs, tools.Glance(jobs))}, err
 }
 
 // topic is what a message's place says that it is about.

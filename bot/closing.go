@@ -38,7 +38,7 @@ func closing(request string, outcome agent.Outcome, failure *scheduler.Failure) 
 		if outcome.Truncated {
 			card.Add(chat.Note, "The model's answer was cut off here.")
 		}
-		if changes.Made == 0 && tools.MayWantChange(request) && !tools.OnlyAsks(request) {
+		if changes.Made == 0 && (changes.Unasked || tools.MayWantChange(request) && !tools.OnlyAsks(request)) {
 			card.Add(chat.Note, "No job was saved or changed.")
 		}
 	}
@@ -69,7 +69,7 @@ func withoutRestating(request, text string) string {
 // stale, and a model would learn from code's question, and from its own claims, to claim in place of calling.
 func forHistory(request string, steps []llm.Message) []llm.Message {
 	steps = tools.WithoutOutside(steps)
-	steps[0].Text = tools.WithoutData(steps[0].Text, ownJobs)
+	steps[0].Text = tools.WithoutHint(tools.WithoutData(steps[0].Text, ownJobs))
 	if last := len(steps) - 1; tools.ChangesIn(steps).Made > 0 && steps[last].Role == llm.Assistant && withoutRestating(request, steps[last].Text) == "" {
 		steps = steps[:last]
 	}

@@ -94,16 +94,20 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 		return err
 	}
 	forgetOthersWords(loop.History)
+	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Request: t.row.Text}
+	if err := session.Follow(earlier); err != nil {
+		return err
+	}
 	if t.row.Steps != "" {
 		loop.Steps, err = tools.History([]storage.Turn{t.row})
 	} else {
-		loop.Steps, err = t.opening(ctx, topic, earlier, model.ContextSize())
+		loop.Steps, err = t.opening(ctx, session, topic, earlier, model.ContextSize())
 	}
 	if err != nil {
 		return err
 	}
 
-	if err := t.equip(ctx, &loop, earlier); err != nil {
+	if err := t.equip(ctx, session, &loop, earlier); err != nil {
 		return err
 	}
 	steps := loop.Steps
@@ -116,7 +120,7 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 	}
 	nudged := slices.ContainsFunc(steps[1:], isQuestion)
 	loop.Review = func(string) string {
-		if nudged || !leftUndone(t.row.Text, steps) {
+		if nudged || !leftUndone(t.row.Text, steps) || session.IsSmallTalk() {
 			return ""
 		}
 		nudged = true
@@ -136,17 +140,14 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 }
 
 // equip gives the loop the tools and instructions of this caller, in this place.
-func (t *turn) equip(ctx context.Context, loop *agent.Loop, earlier []storage.Turn) (err error) {
+func (t *turn) equip(ctx context.Context, session *tools.Chat, loop *agent.Loop, earlier []storage.Turn) (err error) {
 	kit := &tools.Kit{Reach: t.Reach, PersonID: t.caller.Person.ID, Key: t.caller.Key}
 	// The first step holds the person's words, and the reports that they may be about.
 	kit.Recall(loop.Steps[0].Text, slices.Concat(loop.History, loop.Steps))
 	for _, before := range earlier {
 		kit.Know(before.Text)
 	}
-	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Kit: kit, Request: t.row.Text}
-	if len(earlier) > 0 {
-		session.Before = earlier[len(earlier)-1].Text
-	}
+	session.Kit = kit
 	session.Caller.Tainted = slices.ContainsFunc(slices.Concat(loop.History, loop.Steps), holdsOthersWords) || tools.ReadOutside(loop.Steps)
 	session.Options, err = t.Jobs.ChoicesFor(ctx, t.caller)
 	loop.Tools, loop.System = session.Tools(), session.Instructions()
@@ -154,9 +155,9 @@ func (t *turn) equip(ctx context.Context, loop *agent.Loop, earlier []storage.Tu
 }
 
 // opening writes the turn's first message: what the person may be referring to, their words, and the time.
-func (t *turn) opening(ctx context.Context, topic topic, earlier []storage.Turn, contextSize int) ([]llm.Message, error) {
+func (t *turn) opening(ctx context.Context, session *tools.Chat, topic topic, earlier []storage.Turn, contextSize int) ([]llm.Message, error) {
 	tx := t.Store.Read(ctx)
-	jobs, err := t.glance(tx, contextSize)
+	jobs, glance, err := t.glance(tx, contextSize)
 	if err != nil {
 		return nil, err
 	}
@@ -170,11 +171,11 @@ func (t *turn) opening(ctx context.Context, topic topic, earlier []storage.Turn,
 	if t.caller.InRoom() {
 		now += ". This is a group chat"
 	}
-	said := t.row.Text
-	if t.in.Forwarded {
-		said = tools.AsData(forwarded, said)
+	said, hint := tools.AsData(forwarded, t.row.Text), ""
+	if !t.in.Forwarded {
+		said, hint = t.row.Text, session.Hint(jobs)
 	}
-	return []llm.Message{{Role: llm.User, Text: strings.Join(slices.Concat(jobs, heard, []string{said, now + "]"}), "\n\n")}}, err
+	return []llm.Message{{Role: llm.User, Text: strings.Join(slices.Concat(glance, heard, []string{said, now + "]" + hint}), "\n\n")}}, err
 }
 
 // showTyping keeps the platform's indicator up until stop is called. A quick answer costs no call.

@@ -44,7 +44,7 @@ func (s *Service) look(ctx context.Context, spec storage.Spec, memory *storage.M
 	case look.First:
 		return sight{Kind: FirstLook, Data: look.Content}, nil
 	case look.Changed:
-		return sight{Kind: SourceDiff, Data: look.Change, Report: look.Change + "\n\n<" + reportedAddress(spec) + ">", Changed: true}, nil
+		return sight{Kind: SourceDiff, Data: look.ForModel, Report: look.Change + "\n\n<" + reportedAddress(spec) + ">", Changed: true}, nil
 	}
 	return sight{}, nil
 }

@@ -20,7 +20,7 @@ func instructions(assignment scheduler.Assignment) string {
 // small models otherwise retell the data and forget the question.
 func brief(assignment scheduler.Assignment, contextSize int) (request string, cuts int) {
 	spec := assignment.Job.Spec
-	job := []string{`The person asked: "` + spec.Prompt + `"`}
+	job := []string{question(assignment)}
 	if spec.Criteria != "" {
 		job = append(job, "It has succeeded if: "+spec.Criteria)
 	}
@@ -29,7 +29,7 @@ func brief(assignment scheduler.Assignment, contextSize int) (request string, cu
 	}
 	parts := []string{fmt.Sprintf("Now: %s, %s", assignment.Now.Format("Mon 2 Jan 2006 15:04"), assignment.Now.Location())}
 	if assignment.Note != "" {
-		parts = append(parts, tools.AsData("your note from the last run", assignment.Note))
+		parts = append(parts, tools.AsData("your note from an earlier run, perhaps outdated", assignment.Note))
 	}
 	for _, report := range assignment.Reports {
 		parts = append(parts, tools.AsData("a report that you sent before", report))
@@ -41,13 +41,40 @@ func brief(assignment scheduler.Assignment, contextSize int) (request string, cu
 	return strings.Join(append(parts, job...), "\n\n"), cuts
 }
 
-var leadsElsewhere = regexp.MustCompile(`(?i)://|\pL\.\pL{2}|\b(?:search|look up|fetch|open|visit|read)\b`)
+// soleCondition finds what a prompt waits for, if it asks for nothing else.
+var soleCondition = regexp.MustCompile(`(?i)^(?:(?:read|check|look at|open|watch|monitor|fetch) \S+?(?:,| and|\.) )?` +
+	`(?:(?:only )?(?:tell|let|alert|warn|notify|message|ping|report|say)(?: me)?(?: know)?(?: only)? (?:if|when|once|as soon as)|` +
+	`sag (?:mir )?bescheid,? wenn|préviens-moi (?:si|quand)|avísame (?:si|cuando)|dej (?:mi )?vědět,? (?:když|až|pokud)) ((?:[^.;!?\n]|\.\S)+)[.!]?$`)
+
+// asksForMore finds a second request after a condition.
+var asksForMore = regexp.MustCompile(`(?i)\b(?:also|otherwise|else|then|and (?:send|give|tell|list|summari|includ|report)\w*)\b`)
+
+// question states the job. Small models call any condition met unless it is put to them as a question.
+func question(assignment scheduler.Assignment) string {
+	prompt := assignment.Job.Spec.Prompt
+	asked := `The person asked: "` + prompt + `"`
+	if match := soleCondition.FindStringSubmatch(prompt); match != nil && assignment.MayStayQuiet() && !asksForMore.MatchString(match[1]) {
+		asked += "\nCall Report. In text, say what the source shows now, with its figures. conditionMet answers this: is it true that " + match[1] + "? If not, it is false."
+	}
+	return asked
+}
+
+// longestRepeated bounds the question that a quiet run is put again after each page, in bytes.
+const longestRepeated = 600
+
+// afterEachPage is the question once more: small models otherwise retell the page, and report that.
+func afterEachPage(assignment scheduler.Assignment) string {
+	if asked := question(assignment); assignment.MayStayQuiet() && len(asked) <= longestRepeated {
+		return "\n\n" + asked
+	}
+	return ""
+}
 
 // hasAllItNeeds is true of a watch that was shown what code saw, and has no pointer to anything else.
 // Offered the web, a small model would read the page again and lose sight of the change.
 func hasAllItNeeds(assignment scheduler.Assignment) bool {
 	spec := assignment.Job.Spec
-	return spec.Watch != "" && len(spec.Connections) == 0 && !leadsElsewhere.MatchString(spec.Prompt+"\n"+assignment.Instructions) &&
+	return spec.Watch != "" && len(spec.Connections) == 0 && !tools.LeadsElsewhere(spec.Prompt+"\n"+assignment.Instructions) &&
 		!slices.ContainsFunc(assignment.Data, func(data scheduler.Data) bool { return strings.Contains(data.Text, "://") })
 }
 

@@ -47,7 +47,8 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	if err != nil {
 		return scheduler.Result{}, err
 	}
-	kit := &tools.Kit{Reach: r.Reach, Sources: at.Sources, PersonID: job.OwnerID, Key: fmt.Sprint("run ", assignment.RunID), Chain: assignment.Chain}
+	kit := &tools.Kit{Reach: r.Reach, Sources: at.Sources, PersonID: job.OwnerID, Key: fmt.Sprint("run ", assignment.RunID), Chain: assignment.Chain,
+		AfterPage: afterEachPage(assignment)}
 	kit.Recall(assignment.OwnWords(), append(history, at.Steps...))
 	work := &tools.Work{Kit: kit, Assignment: assignment, Images: at.Images}
 	// Any admin may reword an instance job, and everyone reads its reports, so it has nobody's files.

@@ -10,6 +10,7 @@ import (
 	"errand/agent"
 	"errand/prompts"
 	"errand/scheduler"
+	"errand/storage"
 )
 
 // Chat is the tools of one chat turn.
@@ -17,13 +18,26 @@ type Chat struct {
 	Jobs   *scheduler.Service
 	Caller scheduler.Caller // its Key is the turn's; each call adds its step
 	Kit    *Kit
-	// Request, the one Before it, and Options decide which of the rarer arguments can matter.
-	Request, Before string
-	Options         scheduler.Choices
+	// Request, the one before it, and Options decide which of the rarer arguments can matter.
+	Request string
+	Options scheduler.Choices
+
+	before     string
+	unfinished bool // the request before changed nothing, so this one may be the rest of it
 
 	added      []string // the keys of the jobs that this turn has made
 	repeats    int
 	questioned bool // a schedule has been sent back as not the person's
+}
+
+// Follow tells the chat of the turns that came before it.
+func (c *Chat) Follow(earlier []storage.Turn) error {
+	if len(earlier) == 0 {
+		return nil
+	}
+	steps, err := History(earlier[len(earlier)-1:])
+	c.before, c.unfinished = earlier[len(earlier)-1].Text, ChangesIn(steps).Made == 0
+	return err
 }
 
 // Instructions returns the system prompt, with the names that the rarer arguments take.
@@ -64,7 +78,9 @@ func (c *Chat) caller(ctx context.Context) scheduler.Caller {
 const (
 	askForZone  = " Ask the person for it, then call SetTimezone and try again."
 	askForTime  = " If the person gave no time, ask them; do not choose one."
+	askForDay   = " Ask the person which day they mean."
 	lookForID   = " CronList has the ids."
+	notAskedFor = "The person asked for no job. Just answer them."
 	receiptSeen = " The person has been shown a receipt."
 )
 
@@ -104,5 +120,5 @@ func asMistake(err error) error {
 
 // withoutAdvice takes the advice to the model out of a refusal.
 func withoutAdvice(reason string) string {
-	return strings.NewReplacer(askForZone, "", askForTime, "", lookForID, "").Replace(reason)
+	return strings.NewReplacer(askForZone, "", askForTime, "", askForDay, "", lookForID, "").Replace(reason)
 }

@@ -31,10 +31,14 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 // addOnce keys a new job by what it is, so that one turn cannot make it twice: small models repeat a
 // call that worked. The second repeat ends the turn.
 func (c *Chat) addOnce(ctx context.Context, draft scheduler.Draft) (_ agent.Result, err error) {
-	if draft.Schedule, err = c.ownTime(draft.Schedule, draft.Timezone); err != nil {
+	if c.IsSmallTalk() && !draft.Propose && c.mayQuestion() {
+		return agent.Result{}, &agent.Mistake{Reason: notAskedFor, NoExample: true}
+	}
+	if draft.Schedule, err = c.ownTime(draft.Spec, draft.BareIsOnce); err != nil {
 		return agent.Result{}, err
 	}
 	draft.Message, draft.Prompt = c.eitherText(draft.Message, draft.Prompt, draft.Watch != "" || draft.Check != "")
+	c.completeNew(&draft.Spec)
 	unnamed := draft.Spec
 	unnamed.Name = ""
 	what, err := json.Marshal(unnamed)

@@ -10,6 +10,7 @@ import (
 
 	"errand/agent"
 	"errand/scheduler"
+	"errand/scheduler/schedule"
 	"errand/storage"
 )
 
@@ -31,15 +32,23 @@ func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, 
 	if args.Watch != "" && !c.Kit.mayFetch(args.Watch) {
 		return agent.Result{}, errMadeUpAddress
 	}
+	job, err := c.Jobs.Job(ctx, c.Caller, args.ID, scheduler.Manage)
+	if err != nil {
+		return agent.Result{}, asMistake(err)
+	}
+	if given := cmp.Or(args.Schedule, args.When); given != "" {
+		args.Schedule = c.ownChange(given, job)
+	}
 	args.Message, args.Prompt = c.eitherText(args.Message, args.Prompt, args.Watch != "")
+	c.completeChange(&args, job.Spec)
 	clearable := clearers(&storage.Spec{})
 	for _, field := range args.Clear {
 		if clearable[field] == nil {
 			return agent.Result{}, agent.Mistakef("%q cannot be cleared. These can: %s.", field, strings.Join(slices.Sorted(maps.Keys(clearable)), ", "))
 		}
 	}
-	update := scheduler.Update{Enabled: args.Enabled, ResumeAt: args.ResumeAt}
-	if args.Name+args.Schedule+args.When != "" || !reflect.ValueOf(args.jobFields).IsZero() || len(args.Clear) > 0 {
+	update := scheduler.Update{Enabled: args.Enabled, ResumeAt: schedule.InEnglish(args.ResumeAt)}
+	if args.Name+args.Schedule != "" || !reflect.ValueOf(args.jobFields).IsZero() || len(args.Clear) > 0 {
 		update.Edit = args.edit
 	}
 	return confirm(c.Jobs.Update(ctx, c.caller(ctx), args.ID, update))
@@ -57,7 +66,7 @@ func (args updateArguments) edit(spec *storage.Spec) {
 		spec.Prompt = ""
 	}
 	overwrite(&spec.Name, args.Name)
-	overwrite(&spec.Schedule, cmp.Or(args.Schedule, args.When))
+	overwrite(&spec.Schedule, args.Schedule)
 	args.writeTo(spec)
 }
 

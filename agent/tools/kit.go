@@ -20,10 +20,11 @@ type Reach struct {
 type Kit struct {
 	Reach
 	Sources
-	PersonID int64
-	Key      string   // names the turn or run, so that what it repeats after a crash happens once
-	sawFiles bool     // if only their names
-	Chain    []string // the jobs whose runs led here
+	PersonID  int64
+	Key       string   // names the turn or run, so that what it repeats after a crash happens once
+	sawFiles  bool     // if only their names
+	Chain     []string // the jobs whose runs led here
+	AfterPage string   // follows each fetched page
 }
 
 // WebTools returns WebFetch and, if an admin has set a search engine up, WebSearch. A small model that

@@ -44,7 +44,7 @@ func (c *Chat) Tools() []agent.Tool {
 		argumentGroup{len(options.Connections) > 0, []string{"connections", "mode", "grants"}},
 		argumentGroup{aboutInbox.MatchString(c.Request), []string{"inbox"}},
 		argumentGroup{aboutCriteria.MatchString(c.Request), []string{"criteria"}})
-	words := c.Before + "\n" + c.Request
+	words := c.before + "\n" + c.Request
 	limits, extras := aboutLimits.MatchString(words), aboutExtras.MatchString(words)
 	shared := unneeded(
 		argumentGroup{mayWantWatch(words), []string{"watch", "quiet"}},

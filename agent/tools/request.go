@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // These patterns find what a request is about, in the languages most often met. They only choose between
@@ -21,6 +20,7 @@ var (
 	namesSource    = regexp.MustCompile(namesAnAddress.String() + `|(?i)\b(?:watch|monitor|follow|track|feed|page|site|unless|only if)\b`)
 	namesDigest    = regexp.MustCompile(`(?i)\b(?:sum+ar|sum up|digest|brief|compar|translat|top \w+|headlines)|zusammen|résum|resum[ei]|shr[nň]`)
 	namesNews      = regexp.MustCompile(`(?i)\b(?:if|when\w*|unless|chang\w+|(?-i:new)|watch|monitor|wenn|si|quand|cuando|když|pokud)\b`)
+	namesLookup    = regexp.MustCompile(namesAnAddress.String() + `|(?i)\b(?:search|look up|fetch|open|visit|read)\b`)
 	aboutSelectors = regexp.MustCompile(`(?i)\b(?:css|jq|selectors?|json|api)\b`)
 	asksPolitely   = regexp.MustCompile(`(?i)remind me|(?:can|could|will|would) you`)
 )
@@ -36,8 +36,37 @@ func MayWantChange(request string) bool {
 // OnlyAsks reports whether a request is a question, and no polite order.
 func OnlyAsks(request string) bool { return Asks(request) && !asksPolitely.MatchString(request) }
 
+var (
+	address = regexp.MustCompile(`\S*(?:` + namesAnAddress.String() + `)\S*`)
+	// remarks finds the start of a statement or a question in English, and orders the words of wanting something done.
+	remarks = regexp.MustCompile(`(?i)^\W*(?:i|my|we|our|it|that|this|the|there|thanks?|what|why|how|who|is|are|does|did|was|were)\b`)
+	orders  = regexp.MustCompile(`(?i)\b(?:me|us|you|please|pls|want|wanna|need|like|love|should|must|gotta|ha(?:ve|s) to|let|could|would|(?:how|what) about|schedule|set|add|send|give|tell|check|job|yes|ok\w*|too|also)\b`)
+	recalls = regexp.MustCompile(`(?i)\b(that|this|it) remind(?:s|ed) me\b`)
+	forbids = regexp.MustCompile(`(?i)\b(?:don['’]?t|do not|no need to) (?:schedule|set|save|add|create)(?: up)? (?:anything|a thing)(?:\s*[,.!]|$)`)
+)
+
+func withoutAddresses(text string) string { return address.ReplaceAllString(text, "…") }
+
+// wholeRequest puts the request before in front of one that may complete it, as "at 9" does after "When?".
+func (c *Chat) wholeRequest() string {
+	if c.unfinished && MayWantChange(c.before) && len(strings.Fields(c.Request)) <= 6 && !namesReminder.MatchString(c.Request) {
+		return c.before + " … " + c.Request
+	}
+	return c.Request
+}
+
+// IsSmallTalk reports whether the request only remarks or asks, though it may name a time.
+func (c *Chat) IsSmallTalk() bool {
+	words := recalls.ReplaceAllString(c.wholeRequest(), "$1")
+	return forbids.MatchString(words) || remarks.MatchString(words) && !orders.MatchString(words) && !revises.MatchString(words) &&
+		!namesReminder.MatchString(words) && !namesChange.MatchString(words) && !namesSource.MatchString(words)
+}
+
 // AboutSelectors reports whether a request speaks of a selector, or of a source that needs one.
 func AboutSelectors(request string) bool { return aboutSelectors.MatchString(request) }
+
+// LeadsElsewhere reports whether a prompt has an address, or speaks of looking something up.
+func LeadsElsewhere(prompt string) bool { return namesLookup.MatchString(prompt) }
 
 // mayWantWatch is false if a request has no source, or asks for a digest of it whatever happens.
 func mayWantWatch(request string) bool {
@@ -49,7 +78,7 @@ func mayWantWatch(request string) bool {
 func (c *Chat) eitherText(message, prompt string, looks bool) (_, _ string) {
 	request := c.Request
 	if !shareWord(request, message+" "+prompt) {
-		request = c.Before // this one only answers a question about it
+		request = c.before // this one only answers a question about it
 	}
 	reminds := !looks && namesReminder.MatchString(request)
 	switch {
@@ -64,9 +93,6 @@ func (c *Chat) eitherText(message, prompt string, looks bool) (_, _ string) {
 }
 
 func shareWord(a, b string) bool {
-	words := func(text string) []string {
-		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
-	}
-	known := words(a)
-	return slices.ContainsFunc(words(b), func(word string) bool { return len(word) > 2 && slices.Contains(known, word) })
+	known := wordsOf(a)
+	return slices.ContainsFunc(wordsOf(b), func(word string) bool { return slices.Contains(known, word) })
 }

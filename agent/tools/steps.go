@@ -28,6 +28,7 @@ func answeredCalls(steps []llm.Message) iter.Seq2[llm.Call, int] {
 // Changes is what a turn's steps did to jobs.
 type Changes struct {
 	Made    int    // changes that were saved, each with its receipt
+	Unasked bool   // a job was turned away, since nobody had asked for one
 	Refusal string // why the last try at a change was refused, if it was
 }
 
@@ -44,7 +45,9 @@ func ChangesIn(steps []llm.Message) (changes Changes) {
 			refusals = nil
 		}
 		answerEnd = at
-		if reason, wrong := agent.MistakeIn(steps[at]); wrong {
+		if reason, wrong := agent.MistakeIn(steps[at]); reason == notAskedFor {
+			changes.Unasked = true
+		} else if wrong {
 			refusals = append(refusals, withoutAdvice(reason))
 		} else if strings.HasSuffix(steps[at].Text, receiptSeen) {
 			changes.Made++

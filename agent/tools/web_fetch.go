@@ -44,7 +44,7 @@ func (k *Kit) fetch(ctx context.Context, args fetchArguments) (agent.Result, err
 	if args.Select == "" { // a jq selector can print any address that it likes
 		k.Know(text)
 	}
-	return agent.Result{Text: AsData("a page", text), Condense: true}, nil
+	return agent.Result{Text: AsData("a page", text) + k.AfterPage, Condense: true}, nil
 }
 
 const couldNotRead = "This source could not be read: "

@@ -32,28 +32,6 @@ func TestBothTextsOrTheWrongOneAreSettledByTheRequest(t *testing.T) {
 	}
 }
 
-func TestNewJobIsHeldToThePersonsOwnTime(t *testing.T) {
-	w := newWorld(t).start()
-	wakeup := func(when string) llmtest.Answer {
-		return calls("ScheduleWakeup", `{"when": %q, "message": "Bins"}`, when)
-	}
-
-	w.one(w.member.ask("Can you remind me of the bins at 8pm tonight?", wakeup("in 11 hours")), "Saved", "20:00")
-	w.one(w.member.ask("The bins go at 8pm, can you warn me before?", wakeup("in 11 hours")), "Saved", "19:00")
-	for _, request := range []string{"Za deset minut mi připomeň popelnice v 15:30", "Ping me in a bit about the bins at 5pm"} {
-		w.one(w.member.ask(request, wakeup("in 10m")), "Saved", "08:10")
-	}
-	w.one(w.member.ask("Remind me of the bins later", wakeup("in 20m")), "Nothing was saved. When should that be?")
-	w.one(w.member.ask("Remind me of the bins on Christmas Eve", wakeup("24 dec at 9"), wakeup("24 dec at 9")), "Saved", "24 Dec")
-
-	add := func(schedule string) llmtest.Answer {
-		return calls("CronAdd", `{"name": "News", "schedule": %q, "prompt": "News"}`, schedule)
-	}
-	w.one(w.member.ask("Send the news in 30 minutes", add("every 30m")), "Saved", "once")
-	w.one(w.member.ask("Send the news every weekday at 9:00", add("daily 09:00"), add("weekdays 09:00")), "Saved", "weekday")
-	assert.Contains(t, w.modelRead(), `Use "every weekday at 9:00"`)
-}
-
 func TestModelSeesThePersonsJobsOnlyBesideTheLatestRequest(t *testing.T) {
 	w := newWorld(t)
 	w.importJobs(`{"name": "Plants", "schedule": "weekly sun 18:00", "message": "Water the ferns"}`)
@@ -122,4 +100,24 @@ func TestWatchsPasswordReachesNoModel(t *testing.T) {
 	for _, request := range w.model.Requests() {
 		assert.NotContains(t, request.Body, "hunter2")
 	}
+}
+
+func TestWhatACallLeavesOutIsTakenFromTheRequest(t *testing.T) {
+	w := newWorld(t).start()
+	shop := w.site.serve("/shop", "<p>Kettle: 49 EUR</p>")
+	watch := func(name string) llmtest.Answer {
+		return calls("CronAdd", `{"name": %q, "schedule": "every 1h", "watch": %q}`, name, shop)
+	}
+	w.member.ask("Watch "+shop+" hourly and tell me when it is under 39.90, please", watch("Cheap"))
+	assert.Equal(t, "tell me when it is under 39.90", w.job("Cheap").Prompt)
+	w.member.ask("Watch "+shop+" hourly and tell me if it changes", watch("Any"))
+	assert.Empty(t, w.job("Any").Prompt)
+
+	w.member.ask("Sum up "+shop+", daily at 9am", calls("CronAdd", `{"name": "Offers", "schedule": "daily 9am", "prompt": "Sum up the offers"}`))
+	assert.Contains(t, w.job("Offers").Prompt, shop)
+
+	w.member.ask("Pause the offers until friday", calls("CronUpdate", `{"id": "Offers", "enabled": false}`))
+	assert.Equal(t, time.Friday, w.job("Offers").ResumeAt.Weekday())
+	w.member.ask("Only the best offers from now on", calls("CronUpdate", `{"id": "Offers", "message": "Sum up the best offers"}`))
+	assert.Equal(t, storage.Task, w.job("Offers").Kind())
 }

@@ -1,24 +1,103 @@
 package schedule
 
-// Find returns the phrases in running text that read as schedules, such as "at 8pm" in "call me at 8pm about
-// the bins". Each is a clue and no more, since the words around it may qualify it.
-func Find(text string, o Options) (phrases []string) {
+import (
+	"slices"
+)
+
+// Mention is a phrase in running text that reads as a schedule, such as "at 8pm" in "call me at 8pm about
+// the bins". It is a clue and no more, since the words around it may qualify it.
+type Mention struct {
+	Schedule
+	Text      string // in English
+	ClockOnly bool   // it names no day and no rhythm
+	Unsure    bool   // its writer may have meant another reading, such as the afternoon for "at 5"
+}
+
+// Clues is what a text says of time.
+type Clues struct {
+	Mentions   []Mention
+	More       bool // it has words of time outside them
+	Translated bool
+	Fault      error // why a date in it cannot be one, as with "on 5/3"
+
+	read int // tokens, in the mentions
+}
+
+// Find looks for schedules in running text, in whichever known language reads the most of it.
+func Find(text string, o Options) Clues {
 	if len(text) > longestRequest {
-		return nil
+		return Clues{More: true}
 	}
+	best := findInEnglish(text, o)
+	for _, english := range translations(text) {
+		if clues := findInEnglish(english, o); clues.read > best.read {
+			best, best.Translated = clues, true
+		} else if clues.read == best.read {
+			best.More = best.More || clues.More
+		}
+	}
+	return best
+}
+
+func findInEnglish(text string, o Options) (clues Clues) {
+	days := "" // a phrase that lacks only its clock time
 	for c := newCursor(text); !c.done(); c.pos++ {
 		if start := c.peek(0); start.glued && c.pos > 0 {
 			continue
 		}
-		r := &reader{cursor: newCursor(c.typed(c.pos, len(c.tokens))), bareIsOnce: o.BareIsOnce, leading: true}
-		if r.read(); r.err != nil || r.pos == 0 || r.pos == 1 && c.peek(0).kind == numeral {
+		r := &reader{text: text, tokens: c.tokens[c.pos:], bareIsOnce: true, leading: true}
+		if r.read(); r.err != nil || r.pos == 0 || r.pos == 1 && c.peek(0).kind == numeral || r.has(saidDelay) && r.unsure {
+			if r.err != nil && c.peek(0).is("on") {
+				clues.Fault = r.err
+			}
+			// Figures alone may be a price, and a bare "20 minutes" how long something takes.
+			clues.More = clues.More || c.mentionsTime() && !c.peek(0).is("now", "again", "time")
 			continue
 		}
 		phrase := r.typed(0, r.pos)
-		if _, err := Parse(phrase, o); err == nil {
-			phrases = append(phrases, phrase)
-			c.pos += r.pos - 1
+		describes := c.peek(-1).is("the", "my", "our") && !r.has(saidClock|saidDelay) // "the weekly report"
+		c.pos, clues.read = c.pos+r.pos-1, clues.read+r.pos
+		mention, ok := mentionOf(phrase, o)
+		switch {
+		case describes:
+			clues.More = true
+		case days == "" && !r.has(saidClock) && (!ok || r.every.inDays()) && (len(clues.Mentions) == 0 || r.repeats):
+			days = phrase // "tomorrow", or "every day"
+		case ok:
+			clues.Mentions = append(clues.Mentions, mention)
+		default:
+			clues.More = true
 		}
 	}
-	return phrases
+	if days != "" {
+		clues.join(days, o)
+	}
+	return clues
+}
+
+// join makes one mention of days and a clock time that stand apart, as in "tomorrow, remind me at 9".
+func (c *Clues) join(days string, o Options) {
+	whole := days
+	if len(c.Mentions) == 1 {
+		whole += " " + c.Mentions[0].Text
+	}
+	mention, ok := mentionOf(whole, o)
+	if ok && len(c.Mentions) <= 1 {
+		c.Mentions = []Mention{mention}
+	}
+	// The days may have been those of something else, as in "at 5, prepare for monday".
+	c.More = c.More || !ok || len(c.Mentions) > 1 || !slices.Contains([]string{"every", "each"}, lex(days)[0].text)
+}
+
+func mentionOf(phrase string, o Options) (Mention, bool) {
+	p, err := readWhole(phrase, o)
+	if err != nil {
+		return Mention{}, false
+	}
+	s, err := p.schedule(o)
+	return Mention{Schedule: s, Text: phrase, ClockOnly: p.isClockOnly(), Unsure: p.unsure}, err == nil
+}
+
+func (p *phrase) isClockOnly() bool {
+	return p.said&^(saidPart|saidZone) == saidClock && !p.repeats && p.offset == nil
 }

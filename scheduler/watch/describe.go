@@ -22,10 +22,11 @@ type describer struct {
 	now     []line
 	heading string // the latest one in now[:scanned]
 	scanned int
+	twice   bool // a changed line is given as it was and as it is, and not marked up
 }
 
-func describe(doc *document, old snapshot, now *view) string {
-	d := describer{doc: doc, oldText: old.lines(), now: now.lines}
+func describe(doc *document, old snapshot, now *view, twice bool) string {
+	d := describer{twice: twice, doc: doc, oldText: old.lines(), now: now.lines}
 	oldMarks, nowMarks := old.marks(), now.marks()
 	hunks := diff(oldMarks, nowMarks)
 	// Where a side was cut, whatever lies past the other's end only seems to have come or gone.
@@ -77,7 +78,7 @@ func (d *describer) next(h hunk) (item string, oldUsed, nowUsed int) {
 			differing += words.old.size() + words.now.size()
 		}
 		if differing*2 <= len(was)+len(is) || h.old.size() == h.now.size() && max(len(was), len(is)) <= shortLine {
-			return edits(was, is, hunks), 1, 1
+			return d.changedLine(was, is, hunks), 1, 1
 		}
 	}
 	switch {
@@ -115,8 +116,27 @@ func (d *describer) context(index int) string {
 	return where.String()
 }
 
-// edits shows a changed line as "Price **EUR49 → EUR39** with tax".
-func edits(was, is []string, hunks []hunk) string {
+func (d *describer) changedLine(was, is []string, hunks []hunk) string {
+	if !d.twice {
+		return edits(was, is, hunks, markEdit)
+	}
+	return "Before: " + edits(was, is, hunks, func(from, _ string) string { return from }) +
+		"\n  Now: " + edits(was, is, hunks, func(_, to string) string { return to })
+}
+
+// markEdit gives the middle of "Price **EUR49 → EUR39** with tax".
+func markEdit(from, to string) string {
+	switch {
+	case from == "":
+		return "**(added: " + to + ")**"
+	case to == "":
+		return "**(removed: " + from + ")**"
+	}
+	return "**" + from + " → " + to + "**"
+}
+
+// edits quotes a changed line around its changes, each as show words it.
+func edits(was, is []string, hunks []hunk, show func(from, to string) string) string {
 	quote := func(words []string) string { return escape(clip(strings.Join(words, " "), maxQuote/2)) }
 	var parts []string
 	done := 0
@@ -125,15 +145,7 @@ func edits(was, is []string, hunks []hunk) string {
 		if len(between) > 2*contextWords {
 			between = slices.Concat(between[:contextWords], []string{"…"}, between[len(between)-contextWords:])
 		}
-		from, to := quote(was[h.old.from:h.old.to]), quote(is[h.now.from:h.now.to])
-		switch {
-		case from == "":
-			parts = append(parts, quote(between), "**(added: "+to+")**")
-		case to == "":
-			parts = append(parts, quote(between), "**(removed: "+from+")**")
-		default:
-			parts = append(parts, quote(between), "**"+from+" → "+to+"**")
-		}
+		parts = append(parts, quote(between), show(quote(was[h.old.from:h.old.to]), quote(is[h.now.from:h.now.to])))
 		done = h.now.to
 	}
 	after := is[done:]

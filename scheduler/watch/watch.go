@@ -43,13 +43,14 @@ type Baseline struct {
 
 // Look is the result of looking at a source.
 type Look struct {
-	Kind    Kind
-	First   bool     // there was no baseline for this address and selector
-	Changed bool     // never on a first look
-	Content string   // what it sees now, as plain text; empty if the server said "not modified"
-	Change  string   // what changed, as Markdown in which the source's text is escaped
-	Next    Baseline // to store with the outcome
-	Moved   bool     // Next differs from the old baseline
+	Kind     Kind
+	First    bool     // there was no baseline for this address and selector
+	Changed  bool     // never on a first look
+	Content  string   // what it sees now, as plain text; empty if the server said "not modified"
+	Change   string   // what changed, as Markdown in which the source's text is escaped
+	ForModel string   // the same with each changed line before and now, since small models read an arrow the wrong way
+	Next     Baseline // to store with the outcome
+	Moved    bool     // Next differs from the old baseline
 }
 
 // CheckSelect refuses a selector that is neither valid CSS nor valid jq. An empty one is fine.
@@ -111,6 +112,7 @@ func (l *Look) atFeed(doc *document) error {
 	}
 	if !l.First {
 		l.Change = feed.describe(fresh)
+		l.ForModel = l.Change
 	}
 	return nil
 }
@@ -131,7 +133,7 @@ func (l *Look) atLines(ctx context.Context, doc *document) error {
 	}
 	l.Next.Snapshot, l.Moved = now.snapshot(), true
 	if !l.First {
-		l.Change = describe(doc, old, now)
+		l.Change, l.ForModel = describe(doc, old, now, false), describe(doc, old, now, true)
 	}
 	return nil
 }

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"errand/agent/llm/llmtest"
+)
+
+func wakeupAt(when string) llmtest.Answer {
+	return calls("ScheduleWakeup", `{"when": %q, "message": "Bins"}`, when)
+}
+
+func TestNewJobIsHeldToThePersonsOwnTime(t *testing.T) {
+	for request, c := range map[string]struct{ given, want string }{
+		"Can you remind me of the bins at 8pm tonight?":       {"in 11 hours", "1 Mar 2027 at 20:00"},
+		"Zítra v 15:30 mi připomeň popelnice":                 {"in 15 min", "2 Mar 2027 at 15:30"},
+		"Erinnere mich übermorgen früh an die Tonnen, um 7":   {"übermorgen um 7", "3 Mar 2027 at 07:00"},
+		"Ping me about the bins in 30 minutes":                {"every 30m", "once, on Mon 1 Mar 2027 at 08:30"},
+		"The bins go at 8pm, can you warn me before?":         {"in 11 hours", "19:00"},
+		"Za deset minut mi připomeň popelnice v 15:30":        {"in 10m", "08:10"},
+		"Ping me in a bit about the bins at 5pm":              {"in 10m", "08:10"},
+		"Ricordami i bidoni un'ora prima delle 3pm":           {"14:00", "14:00"},
+		"Ping me about the bins on Christmas Eve at 9am":      {"24 dec at 9", "24 Dec"},
+		"Ping me about the bins tomorrow at 7":                {"tomorrow at 7pm", "19:00"},
+		"Set a timer for 10 minutes for the bins":             {"in 10m", "once"},
+		"Ping me about the bins of monday's party at 5pm, ok": {"at 5pm", "17:00"},
+	} {
+		t.Run(request, func(t *testing.T) {
+			w := newWorld(t).start()
+			w.one(w.member.ask(request, wakeupAt(c.given)), "Saved", c.want)
+		})
+	}
+}
+
+func TestDoubtfulTimeGoesBackToTheModelOnce(t *testing.T) {
+	w := newWorld(t).start()
+	w.one(w.member.ask("Remind me of the bins later", wakeupAt("in 20m")), "Nothing was saved. When should that be?")
+	w.one(w.member.ask("Remind me of the bins on 5/3 at 10:00", wakeupAt("5 march at 10:00")), "Nothing was saved.", "two readings")
+	w.one(w.member.ask("Remind me of the bins on Christmas Eve", wakeupAt("24 dec at 9"), wakeupAt("24 dec at 9")), "Saved", "24 Dec")
+
+	add := func(schedule string) llmtest.Answer {
+		return calls("CronAdd", `{"name": "News", "schedule": %q, "prompt": "News"}`, schedule)
+	}
+	w.one(w.member.ask("Send the night's news, the evening ones, every weekday at 9:00", add("daily 09:00"), add("weekdays 09:00")), "Saved", "weekday")
+	assert.Contains(t, w.modelRead(), `Use "every weekday at 9:00"`)
+	w.one(w.other.ask("Send the night's news, the evening ones, every weekday at 9:00", add("weekdays 08:00"), add("weekdays 08:00")), "Saved", "08:00")
+}
+
+func TestChangeKeepsWhatThePersonLeftOut(t *testing.T) {
+	for request, c := range map[string]struct{ given, want string }{
+		"move the digest to 8:30am":        {"daily 08:30", "every weekday at 08:30"},
+		"move the digest to 7":             {"7pm", "every weekday at 19:00"},
+		"the digest also on weekends":      {"every day", "every day at 09:00"},
+		"move the digest to saturday 10am": {"saturday 10am", "every Saturday at 10:00"},
+	} {
+		t.Run(request, func(t *testing.T) {
+			w := newWorld(t)
+			w.importJobs(`{"name": "Digest", "schedule": "weekdays 09:00", "prompt": "News"}`)
+			w.start().member.ask(request, calls("CronUpdate", `{"id": "Digest", "schedule": %q}`, c.given))
+			assert.Equal(t, c.want, w.job("Digest").Schedule)
+		})
+	}
+}
+
+func TestAnswerToAQuestionCompletesTheRequestBefore(t *testing.T) {
+	w := newWorld(t).start()
+	w.modelAlways(llmtest.Say("At what time?"))
+	w.member.say("Ping me about the bins every friday")
+	w.one(w.member.ask("at 6pm", calls("CronAdd", `{"name": "Bins", "schedule": "every friday at 6pm", "message": "Bins"}`)), "Saved", "every Friday at 18:00")
+	assert.Contains(t, w.modelRead(), `CronAdd with schedule "every friday at 6pm"`)
+}
+
+func TestSmallTalkSavesNothingUnlessTheModelInsists(t *testing.T) {
+	w := newWorld(t).start()
+	coffee := calls("CronAdd", `{"name": "Coffee", "schedule": "daily 07:00", "message": "Coffee"}`)
+	w.model.Script(coffee, llmtest.Say("One cup is fine."))
+	w.one(w.member.say("I drink coffee every morning at 7, is that bad?"), "One cup is fine.", "No job was saved or changed.")
+	assert.Empty(t, w.jobs())
+
+	w.one(w.other.ask("My coffee is every day at 7am", coffee, coffee), "Saved")
+}
+
+func TestOnlyTheLatestRequestHasAHint(t *testing.T) {
+	w := newWorld(t)
+	w.importJobs(`{"name": "Morning digest", "schedule": "weekdays 09:00", "prompt": "News"}`)
+	w.start()
+	w.member.ask("Pause the digest until friday", calls("CronUpdate", `{"id": "Morning digest", "resumeAt": "friday"}`))
+	assert.Contains(t, w.modelRead(), `CronUpdate with id "Morning digest", enabled false, resumeAt "friday"`)
+	w.member.ask("Delete the digest", calls("CronRemove", `{"id": "Morning digest"}`))
+	assert.NotContains(t, w.modelRead(), "Hint")
+}
+
+func TestQuietRunIsAskedItsConditionAfterThePage(t *testing.T) {
+	const question = "is it true that the backup failed?"
+	for prompt, want := range map[string]int{
+		"Check %s and report only if the backup failed":                      2,
+		"Check %s and tell me if the backup failed, and list the new alerts": 0,
+		"Summarise %s and tell me if the backup failed":                      0,
+	} {
+		t.Run(prompt, func(t *testing.T) {
+			w := newWorld(t)
+			page := w.site.serve("/backup", "<p>All is well</p>")
+			w.importJobs(`{"name": "Backup", "schedule": "every 1h", "quiet": true, "prompt": "` + strings.Replace(prompt, "%s", page, 1) + `"}`)
+			w.start().model.Script(fetches(page), findsNothing())
+			w.none(w.advance(time.Hour))
+			assert.Equal(t, want, strings.Count(w.modelRead(), question))
+			assert.Contains(t, w.lastRequest().Last().Text, "The person asked")
+		})
+	}
+}
