@@ -70,8 +70,13 @@ func withoutRestating(request, text string) string {
 func forHistory(request string, steps []llm.Message) []llm.Message {
 	steps = tools.WithoutOutside(steps)
 	steps[0].Text = tools.WithoutHint(tools.WithoutData(steps[0].Text, ownJobs))
-	if last := len(steps) - 1; tools.ChangesIn(steps).Made > 0 && steps[last].Role == llm.Assistant && withoutRestating(request, steps[last].Text) == "" {
+	switch last, changes := len(steps)-1, tools.ChangesIn(steps); {
+	case steps[last].Role != llm.Assistant:
+	case changes.Made > 0 && withoutRestating(request, steps[last].Text) == "":
 		steps = steps[:last]
+	case changes.Made == 0 && changes.Refusal != "" && strings.Contains(steps[last].Text, changes.Refusal):
+		// It only echoed the error, and would do so again in place of taking the person's answer.
+		return []llm.Message{steps[0], {Role: llm.Assistant, Text: changes.Refusal}}
 	}
 	if at := slices.IndexFunc(steps[1:], isQuestion); at > 0 {
 		return slices.Delete(steps, at, at+2)

@@ -134,7 +134,7 @@ func (c *Chat) addHint() string {
 	words := c.wholeRequest()
 	var calls []string
 	for _, said := range clues.Mentions {
-		lacksDay := said.ClockOnly && clues.More && len(clues.Mentions) == 1
+		lacksDay := said.DayOpen && clues.More && len(clues.Mentions) == 1
 		lacksClock := said.Kind() == schedule.Interval && said.ShortestGap() >= 24*time.Hour && !watches.MatchString(words)
 		if lacksDay || lacksClock || said.Kind() == schedule.Once && qualifies.MatchString(words) && !nags.MatchString(words) {
 			return ""

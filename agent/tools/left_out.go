@@ -11,7 +11,7 @@ import (
 
 // These find the details of a request that small models leave out of their calls.
 var (
-	pauseEnd   = regexp.MustCompile(`(?i)\b(?:until|till?|for) ([^,.;!]+)`)
+	pauseEnd   = regexp.MustCompile(`(?i)\b(?:until|till?) ([^,.;!]+)|\bfor ((?:\d+|an?|one|two|three) (?:hour|day|week|month)s?)\b`)
 	endDate    = regexp.MustCompile(`(?i)\b(?:until|till?|through) ([^,.;!]+)`)
 	stopsLater = regexp.MustCompile(`(?i)\b(?:stop|end)\b.*\b(?:after|on|by) (?:the )?(\d[^,.;!]*|\pL+ \d[^,.;!]*)`)
 	counted    = regexp.MustCompile(`(?i)\b(\d+) times(?: in total| only|$|[,.])`)
@@ -28,7 +28,7 @@ func (c *Chat) dateAfter(pattern *regexp.Regexp) string {
 	if match == nil {
 		return ""
 	}
-	words := strings.Fields(match[1])
+	words := strings.Fields(cmp.Or(match[1:]...))
 	for n := min(len(words), mostWords); n > 0; n-- {
 		date := strings.Join(words[:n], " ")
 		if _, err := schedule.ParseUntil(date, c.grammar(""), true); err == nil {

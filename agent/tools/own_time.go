@@ -58,7 +58,7 @@ func (c *Chat) ownTime(spec storage.Spec, bareIsOnce bool) (string, error) {
 	}
 	meant, err := schedule.Parse(given, options)
 	switch readable := err == nil; {
-	case readable && refines(meant, said, options.Now):
+	case readable && refines(meant, said, options):
 	case certain:
 		return said.Text, nil
 	case readable && !sameTimes(meant, said.Schedule, options.Now) && onCalendar(said.Schedule) && meant.Kind() != schedule.Interval &&
@@ -74,10 +74,11 @@ func sameTimes(a, b schedule.Schedule, now time.Time) bool {
 }
 
 // refines reports whether a model's schedule may hold what code cannot read: a trigger, the half of the day,
-// or the day of a bare clock time, as in "on Christmas Eve at 9".
-func refines(meant schedule.Schedule, said schedule.Mention, now time.Time) bool {
+// a zone, or the day of a bare clock time, as in "on Christmas Eve at 9".
+func refines(meant schedule.Schedule, said schedule.Mention, options schedule.Options) bool {
+	addsZone := meant.Zone().String() != options.Zone.String() && said.Zone().String() == options.Zone.String()
 	return meant.Kind() == schedule.Webhook || meant.Kind() == schedule.Event ||
-		choosesAfternoon(meant, said, now) || said.ClockOnly && clocksApart(meant, said, now, 0)
+		choosesAfternoon(meant, said, options.Now) || (said.DayOpen || addsZone) && clocksApart(meant, said, options.Now, 0)
 }
 
 func choosesAfternoon(meant schedule.Schedule, said schedule.Mention, now time.Time) bool {
@@ -100,12 +101,19 @@ func (c *Chat) ownChange(given string, job storage.Job) string {
 	if err != nil {
 		return given
 	}
-	if said, certain := onlyTime(clues); certain {
-		if meant, err := schedule.Parse(old.Revised(given), options); err != nil || !choosesAfternoon(meant, said, options.Now) {
-			given = said.Text
-		}
+	given = old.Revised(given)
+	said, certain := onlyTime(clues)
+	if !certain {
+		return given
 	}
-	return old.Revised(given)
+	if own, err := schedule.Parse(old.Revised(said.Text), options); err != nil || own.String() == old.String() {
+		return given // the words only say which job is meant
+	}
+	said.DayOpen = said.DayOpen && old.Kind() != schedule.Calendar // small models turn its days into "daily"
+	if meant, err := schedule.Parse(given, options); err == nil && refines(meant, said, options) {
+		return given
+	}
+	return old.Revised(said.Text)
 }
 
 // onlyTime returns a request's one mention of time, and whether nothing else in it could bear on that.
@@ -113,7 +121,7 @@ func onlyTime(clues schedule.Clues) (_ schedule.Mention, certain bool) {
 	if len(clues.Mentions) != 1 {
 		return schedule.Mention{}, false
 	}
-	return clues.Mentions[0], !clues.More && clues.Mentions[0].Caveat() == ""
+	return clues.Mentions[0], !clues.More && !clues.Joined && clues.Mentions[0].Caveat() == ""
 }
 
 func onCalendar(s schedule.Schedule) bool {

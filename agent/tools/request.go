@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// These patterns find what a request is about, in the languages most often met. They only choose between
-// readings or add a warning, so a language that they lack loses nothing that its model gets right.
+// These patterns find what a request is about, in the languages most often met. Where they find
+// nothing the model's call stands, so a language that they lack loses nothing that its model gets right.
 var (
 	// namesTime finds a clock time, a delay or a word of scheduling.
 	namesTime = regexp.MustCompile(`(?i)\d[:h]\d\d|\d ?[ap]\.?m\b|\d ?(?:h|m|min\pL*|sec\pL*|hours?|days?|weeks?|uhr|stunden?|heures?|horas?|hodin\pL*)\b|\d ?(?:[点時时分]|мин|час)|` +
 		`(?:^|\PL)(?:at \d|every|each (?:day|week|month|morning|evening)|daily|hourly|weekly|monthly|tomorrow|tonight|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|` +
 		`jede[nrs]?|täglich|morgen|chaque|tous les|demain|cada|todos los|mañana|amanhã|ogni|domani|každ\pL+|zítra|кажд\pL+|завтра)(?:\PL|$)|每|毎|明天|明日`)
-	namesReminder = regexp.MustCompile(`(?i)\b(?:re?m[ind]{2,3}(?:er)?|nudge|nag|ping|timer|alarm|wake me|tell me to|forget)\b|erinner|rappel|recuérd|recordar|lembr|ricord|připom|przypom|напомн|提醒|リマイン`)
+	namesReminder = regexp.MustCompile(`(?i)\b(?:re?m[ind]{2,3}(?:ers?)?|nudge|nag|ping|timer|alarm|wake me|tell me to|forget)\b|erinner|rappel|recuérd|recordar|lembr|ricord|připom|przypom|напомн|提醒|リマイン`)
 	namesChange   = regexp.MustCompile(`(?i)\b(?:pause|suspend|mute|resume|stop|cancel|delete|remove|drop|move|change|reschedule|postpone|instead|make (?:it|that)|turn|switch|watch|monitor|notify)\b|` +
 		`pausier|lösch|verschieb|annul|supprim|cancela|elimina|borra|zruš|pozastav|smaž|отмен|удал|取消|删除`)
 	namesAnAddress = regexp.MustCompile(`://|\pL\.\pL{2}`)

@@ -16,18 +16,21 @@ func wakeupAt(when string) llmtest.Answer {
 
 func TestNewJobIsHeldToThePersonsOwnTime(t *testing.T) {
 	for request, c := range map[string]struct{ given, want string }{
-		"Can you remind me of the bins at 8pm tonight?":       {"in 11 hours", "1 Mar 2027 at 20:00"},
-		"Zítra v 15:30 mi připomeň popelnice":                 {"in 15 min", "2 Mar 2027 at 15:30"},
-		"Erinnere mich übermorgen früh an die Tonnen, um 7":   {"übermorgen um 7", "3 Mar 2027 at 07:00"},
-		"Ping me about the bins in 30 minutes":                {"every 30m", "once, on Mon 1 Mar 2027 at 08:30"},
-		"The bins go at 8pm, can you warn me before?":         {"in 11 hours", "19:00"},
-		"Za deset minut mi připomeň popelnice v 15:30":        {"in 10m", "08:10"},
-		"Ping me in a bit about the bins at 5pm":              {"in 10m", "08:10"},
-		"Ricordami i bidoni un'ora prima delle 3pm":           {"14:00", "14:00"},
-		"Ping me about the bins on Christmas Eve at 9am":      {"24 dec at 9", "24 Dec"},
-		"Ping me about the bins tomorrow at 7":                {"tomorrow at 7pm", "19:00"},
-		"Set a timer for 10 minutes for the bins":             {"in 10m", "once"},
-		"Ping me about the bins of monday's party at 5pm, ok": {"at 5pm", "17:00"},
+		"Can you remind me of the bins at 8pm tonight?":           {"in 11 hours", "1 Mar 2027 at 20:00"},
+		"Zítra v 15:30 mi připomeň popelnice":                     {"in 15 min", "2 Mar 2027 at 15:30"},
+		"Erinnere mich übermorgen früh an die Tonnen, um 7":       {"übermorgen um 7", "3 Mar 2027 at 07:00"},
+		"Ping me about the bins in 30 minutes":                    {"every 30m", "once, on Mon 1 Mar 2027 at 08:30"},
+		"The bins go at 8pm, can you warn me before?":             {"in 11 hours", "19:00"},
+		"Za deset minut mi připomeň popelnice v 15:30":            {"in 10m", "08:10"},
+		"Ping me in a bit about the bins at 5pm":                  {"in 10m", "08:10"},
+		"Ricordami i bidoni un'ora prima delle 3pm":               {"14:00", "14:00"},
+		"Ping me about the bins on Christmas Eve at 9am":          {"24 dec at 9", "24 Dec"},
+		"Ping me about the bins tomorrow at 7":                    {"tomorrow at 7pm", "19:00"},
+		"Ping me at 5pm about mum, and on Christmas Eve the bins": {"24 dec at 9", "24 Dec"},
+		"Ping me of the bins every year at 9am on my birthday":    {"every year on 14 march at 9", "14 March"},
+		"Ping me of the bins tomorrow at 9am Tokyo please":        {"tomorrow at 9am Asia/Tokyo", "Asia/Tokyo"},
+		"Set a timer for 10 minutes for the bins":                 {"in 10m", "once"},
+		"Ping me about the bins of monday's party at 5pm, ok":     {"at 5pm", "17:00"},
 	} {
 		t.Run(request, func(t *testing.T) {
 			w := newWorld(t).start()
@@ -54,6 +57,7 @@ func TestChangeKeepsWhatThePersonLeftOut(t *testing.T) {
 	for request, c := range map[string]struct{ given, want string }{
 		"move the digest to 8:30am":        {"daily 08:30", "every weekday at 08:30"},
 		"move the digest to 7":             {"7pm", "every weekday at 19:00"},
+		"move the digest at 9am to lunch":  {"12:00", "every weekday at 12:00"},
 		"the digest also on weekends":      {"every day", "every day at 09:00"},
 		"move the digest to saturday 10am": {"saturday 10am", "every Saturday at 10:00"},
 	} {
@@ -72,6 +76,15 @@ func TestAnswerToAQuestionCompletesTheRequestBefore(t *testing.T) {
 	w.member.say("Ping me about the bins every friday")
 	w.one(w.member.ask("at 6pm", calls("CronAdd", `{"name": "Bins", "schedule": "every friday at 6pm", "message": "Bins"}`)), "Saved", "every Friday at 18:00")
 	assert.Contains(t, w.modelRead(), `CronAdd with schedule "every friday at 6pm"`)
+}
+
+func TestConversationKeepsNoEchoOfAnError(t *testing.T) {
+	w := newWorld(t).start()
+	w.model.Script(wakeupAt("in 5 min"), llmtest.Say("Error: When should that be? If the person gave no time, ask them."))
+	w.one(w.member.say("Remind me of the bins"), "When should that be?")
+	w.one(w.member.ask("tomorrow at 2pm", wakeupAt("tomorrow at 2pm")), "Saved", "14:00")
+	assert.Contains(t, w.modelRead(), "When should that be?")
+	assert.NotContains(t, w.modelRead(), "Error:")
 }
 
 func TestSmallTalkSavesNothingUnlessTheModelInsists(t *testing.T) {

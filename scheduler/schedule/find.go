@@ -1,22 +1,19 @@
 package schedule
 
-import (
-	"slices"
-)
-
 // Mention is a phrase in running text that reads as a schedule, such as "at 8pm" in "call me at 8pm about
 // the bins". It is a clue and no more, since the words around it may qualify it.
 type Mention struct {
 	Schedule
-	Text      string // in English
-	ClockOnly bool   // it names no day and no rhythm
-	Unsure    bool   // its writer may have meant another reading, such as the afternoon for "at 5"
+	Text    string // in English
+	DayOpen bool   // it has a clock time and leaves the day to be chosen, as "at 9" and "monthly at 9" do
+	Unsure  bool   // its writer may have meant another reading, such as the afternoon for "at 5"
 }
 
 // Clues is what a text says of time.
 type Clues struct {
 	Mentions   []Mention
 	More       bool // it has words of time outside them
+	Joined     bool // it has a second part, whose time may be one that code cannot read
 	Translated bool
 	Fault      error // why a date in it cannot be one, as with "on 5/3"
 
@@ -52,6 +49,7 @@ func findInEnglish(text string, o Options) (clues Clues) {
 			}
 			// Figures alone may be a price, and a bare "20 minutes" how long something takes.
 			clues.More = clues.More || c.mentionsTime() && !c.peek(0).is("now", "again", "time")
+			clues.Joined = clues.Joined || c.startsPart()
 			continue
 		}
 		phrase := r.typed(0, r.pos)
@@ -77,16 +75,13 @@ func findInEnglish(text string, o Options) (clues Clues) {
 
 // join makes one mention of days and a clock time that stand apart, as in "tomorrow, remind me at 9".
 func (c *Clues) join(days string, o Options) {
-	whole := days
+	c.More = true // the days may be those of something else, as in "at 5, prepare for monday"
 	if len(c.Mentions) == 1 {
-		whole += " " + c.Mentions[0].Text
+		days += " " + c.Mentions[0].Text
 	}
-	mention, ok := mentionOf(whole, o)
-	if ok && len(c.Mentions) <= 1 {
+	if mention, ok := mentionOf(days, o); ok && len(c.Mentions) <= 1 {
 		c.Mentions = []Mention{mention}
 	}
-	// The days may have been those of something else, as in "at 5, prepare for monday".
-	c.More = c.More || !ok || len(c.Mentions) > 1 || !slices.Contains([]string{"every", "each"}, lex(days)[0].text)
 }
 
 func mentionOf(phrase string, o Options) (Mention, bool) {
@@ -95,9 +90,16 @@ func mentionOf(phrase string, o Options) (Mention, bool) {
 		return Mention{}, false
 	}
 	s, err := p.schedule(o)
-	return Mention{Schedule: s, Text: phrase, ClockOnly: p.isClockOnly(), Unsure: p.unsure}, err == nil
+	dayOpen := p.isClockOnly() || p.has(saidClock) && p.every.unit > days && !p.has(saidWeekdays|saidDate)
+	return Mention{Schedule: s, Text: phrase, DayOpen: dayOpen, Unsure: p.unsure}, err == nil
 }
 
 func (p *phrase) isClockOnly() bool {
 	return p.said&^(saidPart|saidZone) == saidClock && !p.repeats && p.offset == nil
+}
+
+// startsPart reports whether the next token may begin another request.
+func (c *cursor) startsPart() bool {
+	t := c.peek(0)
+	return t.is("and", "also", "then", "plus", "&", "or") || c.peek(-1).is(".", ";", "!", "?") && t.kind == word
 }

@@ -20,7 +20,7 @@ func TestFind(t *testing.T) {
 		"can you remind me to take the bins out at 8pm tonight?": {phrases: []string{"at 8pm tonight"}},
 		"every weekday at 9:00 send the top 5 stories":           {phrases: []string{"every weekday at 9:00"}},
 		"eat at 13:00, and call the school in 2 hours":           {phrases: []string{"at 13:00", "in 2 hours"}},
-		"every day, send me a joke at 12:00":                     {phrases: []string{"every day at 12:00"}},
+		"every day, send me a joke at 12:00":                     {phrases: []string{"every day at 12:00"}, more: true},
 		"tomorrow, nudge me at 9am":                              {phrases: []string{"tomorrow at 9am"}, more: true},
 		"at 5pm, prepare for monday":                             {phrases: []string{"at 5pm"}, more: true},
 		"on friday at 9am send the weekly report":                {phrases: []string{"on friday at 9am"}, more: true},
