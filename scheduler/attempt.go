@@ -44,8 +44,12 @@ func (s *Service) execute(ctx context.Context, job storage.Job, run storage.Run)
 			return waits, err
 		}
 		begin(&run, job, tx.Now)
+		commit := s.Store.Advance
+		if job.Spec.Check != "" {
+			commit = s.Store.Write // a command may change things, so its start must be on record
+		}
 		var open bool
-		err = s.Store.Advance(ctx, func(tx *storage.Tx) (err error) { open, err = tx.SaveOpenRun(&run); return err })
+		err = commit(ctx, func(tx *storage.Tx) (err error) { open, err = tx.SaveOpenRun(&run); return err })
 		if err != nil || !open {
 			return false, err
 		}

@@ -46,8 +46,8 @@ var soleCondition = regexp.MustCompile(`(?i)^(?:(?:read|check|look at|open|watch
 	`(?:(?:only )?(?:tell|let|alert|warn|notify|message|ping|report|say)(?: me)?(?: know)?(?: only)? (?:if|when|once|as soon as)|` +
 	`sag (?:mir )?bescheid,? wenn|préviens-moi (?:si|quand)|avísame (?:si|cuando)|dej (?:mi )?vědět,? (?:když|až|pokud)) ((?:[^.;!?\n]|\.\S)+)[.!]?$`)
 
-// asksForMore finds a second request after a condition.
-var asksForMore = regexp.MustCompile(`(?i)\b(?:also|otherwise|else|then|and (?:send|give|tell|list|summari|includ|report)\w*)\b`)
+// asksForMore finds in a condition a second request, or a question that wants an answer either way.
+var asksForMore = regexp.MustCompile(`(?i), |\b(?:and|or not|but|plus|also|always|otherwise|else|then|und|et|y)\b|\b(?:is|are|be)$| a (?:pošl|řekn|napiš|shr)`)
 
 // question states the job. Small models call any condition met unless it is put to them as a question.
 func question(assignment scheduler.Assignment) string {

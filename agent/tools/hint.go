@@ -15,13 +15,14 @@ import (
 const hintMark = "\n[Hint, which may be wrong: "
 
 var (
-	revises = regexp.MustCompile(`(?i)\b(?:instead|rather|meant|make (?:it|that)|from now on|actually)\b|^\W*(?:no,|only|change|move|push|shift|switch|reschedule|postpone|rename|make (?:the|my))\b`)
+	revises = regexp.MustCompile(`(?i)\b(?:instead|rather|meant|make (?:it|that)|from now on|should be)\b|^\W*(?:no,|actually|only|change|move|push|shift|switch|reschedule|postpone|rename|make (?:the|my))\b`)
 	removes = regexp.MustCompile(`(?i)\b(?:cancel|delete|remove|drop|rid|forget|never ?mind|scrap|any ?more|no longer|stop|run|trigger)\b`)
 	pauses  = regexp.MustCompile(`(?i)\b(?:pause|suspend|mute|on hold|for now|disable|(?:turn|switch)\b.*\boff)\b`)
 	resumes = regexp.MustCompile(`(?i)\b(?:resume|un-?pause|unmute|(?:re-?)?enable|reactivate|restart|back on|(?:turn|switch) on)\b`)
 	// definite finds the words by which a request may point to a job that exists.
 	definite  = regexp.MustCompile(`(?i)\b(?:the|my|that)((?: \pL+){1,2})`)
-	wantsNew  = regexp.MustCompile(`(?i)\b(?:remind me|ping me|nudge me|also|another|too|new)\b|://`)
+	wantsNew  = regexp.MustCompile(`(?i)\b(?:(?:remind|ping|nudge|send|give) me|tell me to|a reminder|add|also|as well|another|too|new)\b|://`)
+	replaces  = regexp.MustCompile(`(?i)\b(?:instead|rather|from now on)\b`)
 	twoParts  = regexp.MustCompile(`(?i)\b(?:and|then|but)\b|;`)
 	composes  = regexp.MustCompile(`(?i)\b(?:write|draft|suggest|recommend|translate|explain|teach|quiz|come up|(?:give|send|tell) me (?:an?|some|one|two|three|\d))\b`)
 	onlyHours = regexp.MustCompile(`(?i)^(every \w+ ?\w*) ((?:between|from) [\d: apm]+(?:and|to|-)[\d: apm]+)$`)
@@ -29,7 +30,7 @@ var (
 )
 
 // Hint returns a line for the end of a turn's first message, with the call that the request seems to want; or "".
-// A small model picks the wrong tool far less often with one, and a large one needs none.
+// A small model picks the wrong tool far less often with one.
 func (c *Chat) Hint(jobs []storage.Job) string {
 	hint := ""
 	switch job := pointedTo(c.Request, jobs); {
@@ -38,7 +39,8 @@ func (c *Chat) Hint(jobs []storage.Job) string {
 			hint = "this asks for no new job, so just answer"
 		}
 	case OnlyAsks(c.Request):
-	case len(jobs) > 0 && (revises.MatchString(c.Request) || c.amends()) || job != "" && !wantsNew.MatchString(c.Request):
+	case job != "" && replaces.MatchString(c.Request),
+		!wantsNew.MatchString(c.Request) && (job != "" || len(jobs) > 0 && (revises.MatchString(c.Request) || c.amends())):
 		hint = c.changeHint(job)
 	case MayWantChange(c.wholeRequest()):
 		hint = c.addHint()
@@ -92,7 +94,6 @@ func (c *Chat) changeHint(job string) string {
 	if job != "" {
 		call += fmt.Sprintf(" with id %q", job)
 	}
-	clues, _ := c.times("")
 	switch {
 	case twoParts.MatchString(c.Request) && removes.MatchString(c.Request) && !pauses.MatchString(c.Request):
 	case resumes.MatchString(c.Request):
@@ -101,7 +102,7 @@ func (c *Chat) changeHint(job string) string {
 		return call + ", enabled false" + argument("resumeAt", c.dateAfter(pauseEnd))
 	case job != "" && stopsLater.MatchString(c.Request):
 		return call + argument("until", c.dateAfter(stopsLater))
-	case revises.MatchString(c.Request) || len(clues.Mentions) > 0 && !removes.MatchString(c.Request):
+	case revises.MatchString(c.Request) || c.amends():
 		return call + ", giving only what changes"
 	}
 	return ""
@@ -136,7 +137,7 @@ func (c *Chat) addHint() string {
 	for _, said := range clues.Mentions {
 		lacksDay := said.DayOpen && clues.More && len(clues.Mentions) == 1
 		lacksClock := said.Kind() == schedule.Interval && said.ShortestGap() >= 24*time.Hour && !watches.MatchString(words)
-		if lacksDay || lacksClock || said.Kind() == schedule.Once && qualifies.MatchString(words) && !nags.MatchString(words) {
+		if lacksDay || lacksClock || !c.mayQuote(clues) || said.Kind() == schedule.Once && qualifies.MatchString(words) && !nags.MatchString(words) {
 			return ""
 		}
 		calls = append(calls, callFor(said))

@@ -18,6 +18,13 @@ var (
 	// qualifies finds the words by which the right time may differ from the one that a request names.
 	qualifies = regexp.MustCompile(`(?i)\b(?:before|after|earlier|later|ahead|advance|prior|same|a bit|moment|shortly|until|till?|from \d|start\w*|except|but|not|` +
 		`vor|vorher|nach|halb|viertel|avant|après|moins|et|antes|después|menos|po|půl|čtvrt)\b|před|dřív`)
+	// changesRhythm finds words by which a time repeats, or falls on another day, and which the grammar does not read.
+	changesRhythm = regexp.MustCompile(`(?i)\b(?:always|altern|immer|zweiwöch|zweite|dritte|vierte|toujours|sur deux|veille|le (?:lun|mar|mercre|jeu|vendre|same)di|le dimanche|siempre|vžd|druh|třet)|übernächst|přespříšt`)
+	// onlyMoves matches a request that does nothing but give a job the time #.
+	onlyMoves = regexp.MustCompile(`(?i)^\W*(?:(?:sorry|no|actually|oops|please)\W+)*(?:(?:(?:move|change|shift|push|reschedule|set)(?: \pL+){1,4} to |make (?:it|that) |i meant )?#(?: instead)?|` +
+		`(?:\pL+ ){1,6}# (?:instead|from now on))(?:,? please)?\W*$`)
+	delay     = regexp.MustCompile(`(?i)^\s*(?:in |\+)`)
+	figures   = regexp.MustCompile(`\d+`)
 	inEnglish = regexp.MustCompile(`(?i)\b(?:the|to|and|my|it|that|about|you|at|every|remind\w*|of|for|with|daily|tomorrow)\b`)
 )
 
@@ -33,14 +40,14 @@ func (c *Chat) times(zone string) (schedule.Clues, schedule.Options) {
 	words := withoutAddresses(c.wholeRequest())
 	clues := schedule.Find(words, options)
 	if len(clues.Mentions) > 0 {
-		clues.More = clues.More || qualifies.MatchString(words) || !clues.Translated && !inEnglish.MatchString(words)
+		clues.More = clues.More || qualifies.MatchString(words) || changesRhythm.MatchString(words) || !clues.Translated && !inEnglish.MatchString(words)
 	}
 	return clues, options
 }
 
-// ownTime holds a new job's schedule to the person's own words, and returns the one to save. Small models
-// invent a time where none was given, compute "at 8pm" into a wrong delay, repeat what was asked for once,
-// turn "every weekday" into "daily", and forget to translate.
+// ownTime holds a new job's schedule to the person's own words, and returns the one to save. It replaces only
+// what cannot be right: a schedule that cannot be read, a delay for a clock time, an interval for a delay.
+// A model may have read more than code can, so in any other doubt it is asked once, and may insist.
 func (c *Chat) ownTime(spec storage.Spec, bareIsOnce bool) (string, error) {
 	given := schedule.InEnglish(spec.Schedule)
 	clues, options := c.times(spec.Timezone)
@@ -57,15 +64,28 @@ func (c *Chat) ownTime(spec storage.Spec, bareIsOnce bool) (string, error) {
 		return given, nil
 	}
 	meant, err := schedule.Parse(given, options)
-	switch readable := err == nil; {
-	case readable && refines(meant, said, options):
-	case certain:
+	if certain && (err != nil || isSlip(meant, given, said, c.wholeRequest())) {
 		return said.Text, nil
-	case readable && !sameTimes(meant, said.Schedule, options.Now) && onCalendar(said.Schedule) && meant.Kind() != schedule.Interval &&
-		!qualifies.MatchString(c.Request) && c.mayQuestion():
+	}
+	if err == nil && onCalendar(said.Schedule) && meant.Kind() != schedule.Interval && !sameTimes(meant, said.Schedule, options.Now) &&
+		!said.DayOpen && !choosesAfternoon(meant, said, options.Now) && c.mayQuote(clues) && !qualifies.MatchString(c.Request) && c.mayQuestion() {
 		return "", agent.Mistakef("The schedule %q differs from what was asked. Use %q, unless there is a reason not to.", given, said.Text)
 	}
 	return given, nil
+}
+
+// isSlip reports whether a model has repeated a delay, or has computed one in a request that cannot hold any.
+func isSlip(meant schedule.Schedule, given string, said schedule.Mention, request string) bool {
+	if delay.MatchString(said.Text) {
+		return meant.Kind() == schedule.Interval
+	}
+	onlyItsFigures := len(figures.FindAllString(withoutAddresses(request), -1)) <= len(figures.FindAllString(said.Text, -1))
+	return said.Kind() == schedule.Once && delay.MatchString(given) && onlyItsFigures
+}
+
+// mayQuote reports whether what code read is whole enough to be put to the model.
+func (c *Chat) mayQuote(clues schedule.Clues) bool {
+	return !clues.More || !clues.Translated && !changesRhythm.MatchString(c.wholeRequest())
 }
 
 func sameTimes(a, b schedule.Schedule, now time.Time) bool {
@@ -73,27 +93,16 @@ func sameTimes(a, b schedule.Schedule, now time.Time) bool {
 	return slices.EqualFunc(a.Upcoming(now, samples), b.Upcoming(now, samples), time.Time.Equal)
 }
 
-// refines reports whether a model's schedule may hold what code cannot read: a trigger, the half of the day,
-// a zone, or the day of a bare clock time, as in "on Christmas Eve at 9".
-func refines(meant schedule.Schedule, said schedule.Mention, options schedule.Options) bool {
-	addsZone := meant.Zone().String() != options.Zone.String() && said.Zone().String() == options.Zone.String()
-	return meant.Kind() == schedule.Webhook || meant.Kind() == schedule.Event ||
-		choosesAfternoon(meant, said, options.Now) || (said.DayOpen || addsZone) && clocksApart(meant, said, options.Now, 0)
-}
-
+// choosesAfternoon reports whether a model has read a time such as "at 7" as 19:00.
 func choosesAfternoon(meant schedule.Schedule, said schedule.Mention, now time.Time) bool {
-	return said.Unsure && clocksApart(meant, said, now, 12)
-}
-
-// clocksApart reports whether the clock time of meant's first run is so many hours after that of said's.
-func clocksApart(meant schedule.Schedule, said schedule.Mention, now time.Time, hours int) bool {
 	a, fires := meant.Next(now)
 	b, _ := said.Next(now)
 	a, b = a.In(meant.Zone()), b.In(said.Zone())
-	return fires && a.Hour() == b.Hour()+hours && a.Minute() == b.Minute()
+	return said.Unsure && fires && a.Hour() == b.Hour()+12 && a.Minute() == b.Minute()
 }
 
-// ownChange is ownTime for a job that exists. What the words leave out stays as it is.
+// ownChange returns the new schedule of a job that exists. What the words leave out stays as it is. The
+// person's own words count if the request is no more than "move the digest to 8:30", which small models make daily.
 func (c *Chat) ownChange(given string, job storage.Job) string {
 	given = schedule.InEnglish(given)
 	clues, options := c.times(job.Spec.Timezone)
@@ -103,14 +112,10 @@ func (c *Chat) ownChange(given string, job storage.Job) string {
 	}
 	given = old.Revised(given)
 	said, certain := onlyTime(clues)
-	if !certain {
+	if !certain || !onlyMoves.MatchString(strings.Replace(c.Request, said.Text, "#", 1)) || removes.MatchString(c.Request) || strings.Contains(old.String(), " and ") {
 		return given
 	}
-	if own, err := schedule.Parse(old.Revised(said.Text), options); err != nil || own.String() == old.String() {
-		return given // the words only say which job is meant
-	}
-	said.DayOpen = said.DayOpen && old.Kind() != schedule.Calendar // small models turn its days into "daily"
-	if meant, err := schedule.Parse(given, options); err == nil && refines(meant, said, options) {
+	if meant, err := schedule.Parse(given, options); err == nil && choosesAfternoon(meant, said, options.Now) {
 		return given
 	}
 	return old.Revised(said.Text)

@@ -39,9 +39,9 @@ func OnlyAsks(request string) bool { return Asks(request) && !asksPolitely.Match
 var (
 	address = regexp.MustCompile(`\S*(?:` + namesAnAddress.String() + `)\S*`)
 	// remarks finds the start of a statement or a question in English, and orders the words of wanting something done.
-	remarks = regexp.MustCompile(`(?i)^\W*(?:i|my|we|our|it|that|this|the|there|thanks?|what|why|how|who|is|are|does|did|was|were)\b`)
+	remarks = regexp.MustCompile(`(?i)^\W*(?:i|we|it|there|thanks?|what|why|how|who|is|are|does|did|was|were|(?:my|our|that|this|the)\b.*\b(?:is|are|was|were|has|had|\w{3,}ed))\b`)
 	orders  = regexp.MustCompile(`(?i)\b(?:me|us|you|please|pls|want|wanna|need|like|love|should|must|gotta|ha(?:ve|s) to|let|could|would|(?:how|what) about|schedule|set|add|send|give|tell|check|job|yes|ok\w*|too|also)\b`)
-	recalls = regexp.MustCompile(`(?i)\b(that|this|it) remind(?:s|ed) me\b`)
+	recalls = regexp.MustCompile(`(?i)\b(?:that|this|it) remind(?:s|ed) me\b`)
 	forbids = regexp.MustCompile(`(?i)\b(?:don['’]?t|do not|no need to) (?:schedule|set|save|add|create)(?: up)? (?:anything|a thing)(?:\s*[,.!]|$)`)
 )
 
@@ -49,7 +49,8 @@ func withoutAddresses(text string) string { return address.ReplaceAllString(text
 
 // wholeRequest puts the request before in front of one that may complete it, as "at 9" does after "When?".
 func (c *Chat) wholeRequest() string {
-	if c.unfinished && MayWantChange(c.before) && len(strings.Fields(c.Request)) <= 6 && !namesReminder.MatchString(c.Request) {
+	if c.unfinished && MayWantChange(c.before) && len(strings.Fields(c.Request)) <= 6 &&
+		!namesReminder.MatchString(c.Request) && !namesAnAddress.MatchString(c.Request) {
 		return c.before + " … " + c.Request
 	}
 	return c.Request
@@ -57,7 +58,7 @@ func (c *Chat) wholeRequest() string {
 
 // IsSmallTalk reports whether the request only remarks or asks, though it may name a time.
 func (c *Chat) IsSmallTalk() bool {
-	words := recalls.ReplaceAllString(c.wholeRequest(), "$1")
+	words := recalls.ReplaceAllString(c.wholeRequest(), "it")
 	return forbids.MatchString(words) || remarks.MatchString(words) && !orders.MatchString(words) && !revises.MatchString(words) &&
 		!namesReminder.MatchString(words) && !namesChange.MatchString(words) && !namesSource.MatchString(words)
 }

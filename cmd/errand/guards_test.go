@@ -65,15 +65,17 @@ func TestInstanceJobHasNobodysFiles(t *testing.T) {
 	assert.Contains(t, w.modelRead(), "This job has no files.")
 }
 
-func TestScheduleThatTheModelRewordedIsSavedOnceInThePersonsWords(t *testing.T) {
+func TestScheduleThatTheModelRewordedGoesBackOnce(t *testing.T) {
 	const request = "every weekday at 9:00 New York time, send me the top stories"
 	add := func(schedule string) llmtest.Answer {
 		return calls("CronAdd", `{"name": "News", "schedule": %q, "timezone": "America/New_York", "prompt": "Send the top stories"}`, schedule)
 	}
 	w := newWorld(t).start()
 	w.one(w.member.ask(request, add("daily 09:00"), add("0 9 * * 1-5")), "Saved: News")
-	assert.Equal(t, "every weekday at 09:00", w.job("News").Schedule)
-	assert.Equal(t, "America/New_York", w.job("News").Timezone)
+	assert.Contains(t, w.modelRead(), `Use "every weekday at 9:00 New York time"`)
+	assert.Equal(t, "0 9 * * 1-5", w.job("News").Schedule)
+
+	w.one(w.other.ask(request, add("weekdays 08:00"), add("weekdays 08:00")), "Saved: News", "08:00")
 }
 
 func TestModelThatRepeatsACallThatWorkedMakesOneJob(t *testing.T) {

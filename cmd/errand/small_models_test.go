@@ -105,19 +105,18 @@ func TestWatchsPasswordReachesNoModel(t *testing.T) {
 func TestWhatACallLeavesOutIsTakenFromTheRequest(t *testing.T) {
 	w := newWorld(t).start()
 	shop := w.site.serve("/shop", "<p>Kettle: 49 EUR</p>")
-	watch := func(name string) llmtest.Answer {
-		return calls("CronAdd", `{"name": %q, "schedule": "every 1h", "watch": %q}`, name, shop)
-	}
-	w.member.ask("Watch "+shop+" hourly and tell me when it is under 39.90, please", watch("Cheap"))
-	assert.Equal(t, "tell me when it is under 39.90", w.job("Cheap").Prompt)
-	w.member.ask("Watch "+shop+" hourly and tell me if it changes", watch("Any"))
-	assert.Empty(t, w.job("Any").Prompt)
+	w.member.ask("Watch " + shop + " hourly and tell me when it is under 39.90, please")
+	assert.Contains(t, w.modelRead(), `prompt "tell me when it is under 39.90" and watch`)
 
 	w.member.ask("Sum up "+shop+", daily at 9am", calls("CronAdd", `{"name": "Offers", "schedule": "daily 9am", "prompt": "Sum up the offers"}`))
 	assert.Contains(t, w.job("Offers").Prompt, shop)
 
+	w.member.ask("Pause the offers, they have been dull for 2 weeks", calls("CronUpdate", `{"id": "Offers", "enabled": false}`))
+	assert.Zero(t, w.job("Offers").ResumeAt)
 	w.member.ask("Pause the offers until friday", calls("CronUpdate", `{"id": "Offers", "enabled": false}`))
 	assert.Equal(t, time.Friday, w.job("Offers").ResumeAt.Weekday())
-	w.member.ask("Only the best offers from now on", calls("CronUpdate", `{"id": "Offers", "message": "Sum up the best offers"}`))
+	w.member.ask("Only the best offers from now on", calls("CronUpdate", `{"id": "Offers", "message": "Sum up the best offers. See %s"}`, shop))
 	assert.Equal(t, storage.Task, w.job("Offers").Kind())
+	w.member.ask("Have it just tell me to shop", calls("CronUpdate", `{"id": "Offers", "message": "Go to the shop"}`))
+	assert.Equal(t, storage.Reminder, w.job("Offers").Kind())
 }

@@ -29,6 +29,10 @@ func TestNewJobIsHeldToThePersonsOwnTime(t *testing.T) {
 		"Ping me at 5pm about mum, and on Christmas Eve the bins": {"24 dec at 9", "24 Dec"},
 		"Ping me of the bins every year at 9am on my birthday":    {"every year on 14 march at 9", "14 March"},
 		"Ping me of the bins tomorrow at 9am Tokyo please":        {"tomorrow at 9am Asia/Tokyo", "Asia/Tokyo"},
+		"Always ping me on Friday at 4pm about the bins":          {"every friday at 16:00", "every Friday"},
+		"Rappelle-moi le lundi à 9h de sortir les poubelles":      {"every monday at 9", "every Monday"},
+		"Ping me at lunch about the bins for the 3pm party":       {"12:00", "12:00"},
+		"Herinner me over 2 uur aan de afspraak van morgen 15:00": {"in 2 hours", "1 Mar 2027 at 10:00"},
 		"Set a timer for 10 minutes for the bins":                 {"in 10m", "once"},
 		"Ping me about the bins of monday's party at 5pm, ok":     {"at 5pm", "17:00"},
 	} {
@@ -44,22 +48,17 @@ func TestDoubtfulTimeGoesBackToTheModelOnce(t *testing.T) {
 	w.one(w.member.ask("Remind me of the bins later", wakeupAt("in 20m")), "Nothing was saved. When should that be?")
 	w.one(w.member.ask("Remind me of the bins on 5/3 at 10:00", wakeupAt("5 march at 10:00")), "Nothing was saved.", "two readings")
 	w.one(w.member.ask("Remind me of the bins on Christmas Eve", wakeupAt("24 dec at 9"), wakeupAt("24 dec at 9")), "Saved", "24 Dec")
-
-	add := func(schedule string) llmtest.Answer {
-		return calls("CronAdd", `{"name": "News", "schedule": %q, "prompt": "News"}`, schedule)
-	}
-	w.one(w.member.ask("Send the night's news, the evening ones, every weekday at 9:00", add("daily 09:00"), add("weekdays 09:00")), "Saved", "weekday")
-	assert.Contains(t, w.modelRead(), `Use "every weekday at 9:00"`)
-	w.one(w.other.ask("Send the night's news, the evening ones, every weekday at 9:00", add("weekdays 08:00"), add("weekdays 08:00")), "Saved", "08:00")
 }
 
 func TestChangeKeepsWhatThePersonLeftOut(t *testing.T) {
 	for request, c := range map[string]struct{ given, want string }{
-		"move the digest to 8:30am":        {"daily 08:30", "every weekday at 08:30"},
-		"move the digest to 7":             {"7pm", "every weekday at 19:00"},
-		"move the digest at 9am to lunch":  {"12:00", "every weekday at 12:00"},
-		"the digest also on weekends":      {"every day", "every day at 09:00"},
-		"move the digest to saturday 10am": {"saturday 10am", "every Saturday at 10:00"},
+		"move the digest to 8:30am":            {"daily 08:30", "every weekday at 08:30"},
+		"move the digest to 7":                 {"7pm", "every weekday at 19:00"},
+		"move the digest at 9am to lunch":      {"12:00", "every weekday at 12:00"},
+		"send the digest at 5pm too":           {"weekdays at 9 and 17:00", "every weekday at 09:00 and 17:00"},
+		"drop the 9am digest for one at lunch": {"weekdays 12:00", "every weekday at 12:00"},
+		"the digest also on weekends":          {"every day", "every day at 09:00"},
+		"move the digest to saturday 10am":     {"saturday 10am", "every Saturday at 10:00"},
 	} {
 		t.Run(request, func(t *testing.T) {
 			w := newWorld(t)
@@ -103,15 +102,20 @@ func TestOnlyTheLatestRequestHasAHint(t *testing.T) {
 	w.start()
 	w.member.ask("Pause the digest until friday", calls("CronUpdate", `{"id": "Morning digest", "resumeAt": "friday"}`))
 	assert.Contains(t, w.modelRead(), `CronUpdate with id "Morning digest", enabled false, resumeAt "friday"`)
+	for _, request := range []string{"Set a reminder to read the digest tomorrow at 10am", "Actually, tell me to turn off the digest printer at 6pm"} {
+		w.member.ask(request, wakeupAt("tomorrow at 10am"))
+		assert.Contains(t, w.modelRead(), "may be wrong: ScheduleWakeup")
+	}
 	w.member.ask("Delete the digest", calls("CronRemove", `{"id": "Morning digest"}`))
 	assert.NotContains(t, w.modelRead(), "Hint")
 }
 
 func TestQuietRunIsAskedItsConditionAfterThePage(t *testing.T) {
-	const question = "is it true that the backup failed?"
+	const question = "is it true that the backup failed"
 	for prompt, want := range map[string]int{
 		"Check %s and report only if the backup failed":                      2,
 		"Check %s and tell me if the backup failed, and list the new alerts": 0,
+		"Check %s and tell me if the backup failed or not":                   0,
 		"Summarise %s and tell me if the backup failed":                      0,
 	} {
 		t.Run(prompt, func(t *testing.T) {

@@ -80,7 +80,7 @@ func (g glossary) translate(text string, tokens []token, words []string) (englis
 	var out strings.Builder
 	copied := 0
 	for i := 0; i < len(tokens); i++ {
-		for _, e := range g[words[i]] {
+		for _, e := range slices.Concat(g[words[i]], g["#"]) {
 			rendered, matches := e.render(tokens[i:], words[i:])
 			if !matches {
 				continue
