@@ -35,7 +35,7 @@ var markup = regexp.MustCompile(strings.Join([]string{
 var (
 	xmlCall      = regexp.MustCompile(`(?s)^<function=([\w-]+)>(.*?)(?:</function>|$)`)
 	xmlParameter = regexp.MustCompile(`(?s)<parameter=([\w-]+)>(.*?)</parameter>`)
-	namedCall    = regexp.MustCompile(`^([\w-]+)(?:\[ARGS\])?\{`)
+	namedCall    = regexp.MustCompile(`^([\w-]+)(?:\[ARGS\]| )?\{`)
 )
 
 // StripMarkup removes thoughts, chat-template tokens and written-out tool calls from text, outside Markdown code.
@@ -82,6 +82,11 @@ func splitMarkup(text string, tools []ToolSpec) (string, []Call) {
 
 	unknown := func(call Call) bool {
 		return !slices.ContainsFunc(tools, func(tool ToolSpec) bool { return tool.Name == call.Name })
+	}
+	// A small model may answer in the notation of the prompt's examples: a tool's name, then its arguments.
+	if match := namedCall.FindStringSubmatch(text); match != nil && !unknown(Call{Name: match[1]}) {
+		written, rest := readCalls(text)
+		text, calls = strings.TrimSpace(rest), append(calls, written...)
 	}
 	// Llama writes a call with no marker at all, and smaller models put a remark before it.
 	for _, start := range []int{0, max(strings.LastIndex(text, "\n{"), 0)} {

@@ -46,7 +46,7 @@ func TestProseAndCodeStay(t *testing.T) {
 func TestACallAfterARemarkIsACallUnlessItIsCode(t *testing.T) {
 	eachAPI(t, func(t *testing.T, server *llmtest.Server, config llm.Config) {
 		const call = `{"name":"Look","arguments":{"at":"x"}}`
-		for text, want := range map[string]int{"I will look:\n\n" + call: 1, "Like this:\n```\n" + call + "\n```": 0, "Ada:\n" + `{"name":"Ada"}`: 0} {
+		for text, want := range map[string]int{"I will look:\n\n" + call: 1, "Like this:\n```\n" + call + "\n```": 0, "Ada:\n" + `{"name":"Ada"}`: 0, `Ada {"at":"x"}`: 0} {
 			server.Script(llmtest.Say(text))
 			assert.Len(t, complete(t, modelOf(config, "test")).Message.Calls, want, text)
 		}
@@ -63,7 +63,8 @@ func TestCallsWrittenAsTextBecomeCalls(t *testing.T) {
 			"[TOOL_CALLS][" + call + "," + call + "]":               {arguments, arguments},
 			"[TOOL_CALLS]Look[ARGS]" + arguments:                    {arguments},
 			"<function=Look>" + arguments + "</function>":           {arguments},
-			call: {arguments},
+			"Look " + arguments:                                     {arguments},
+			call:                                                    {arguments},
 
 			`{"name":"Look","arguments":` + "\n" + arguments + "}":                                     {arguments},
 			`<|python_tag|>{"name":"Look","parameters":{"at":"x"}}`:                                    {arguments},

@@ -117,15 +117,15 @@ func argument(name, value string) string {
 }
 
 // callFor words the call that would save a mentioned time.
-func callFor(said schedule.Mention) string {
+func callFor(said schedule.Mention, more bool) string {
 	call, field := cronAdd, "schedule"
 	if said.Kind() == schedule.Once {
 		call, field = scheduleWakeup, "when"
 	}
 	if match := onlyHours.FindStringSubmatch(said.Text); match != nil {
 		return fmt.Sprintf("%s with %s %q, hours %q", call, field, match[1], match[2])
-	} else if said.Caveat() != "" {
-		return call // the model decides what "at 5" means
+	} else if said.Caveat() != "" || more && said.Kind() == schedule.Once {
+		return call // the model decides what "at 5" means, and which of several times is the job's
 	}
 	return fmt.Sprintf("%s with %s %q", call, field, said.Text)
 }
@@ -140,7 +140,7 @@ func (c *Chat) addHint() string {
 		if lacksDay || lacksClock || !c.mayQuote(clues) || said.Kind() == schedule.Once && qualifies.MatchString(words) && !nags.MatchString(words) {
 			return ""
 		}
-		calls = append(calls, callFor(said))
+		calls = append(calls, callFor(said, clues.More))
 	}
 	if len(calls) != 1 {
 		return strings.Join(calls, "; and ")
