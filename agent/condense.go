@@ -17,6 +17,16 @@ const (
 	tokensPerWord  = 2    // generous, since notes are full of numbers and URLs
 )
 
+// Condense has the model take notes on a source that will not fit beside a request, before the turn begins.
+// It spends at most about allowance tokens, which outcome accounts for.
+func (l Loop) Condense(ctx context.Context, request, source string, target, allowance int) (notes string, whole bool, outcome Outcome, err error) {
+	t := &turn{loop: l, window: windowOf(l.Model), Steps: []llm.Message{{Role: llm.User, Text: request}}}
+	if notes, whole, err = t.condense(ctx, source, min(target, maxNoteTokens), allowance); notes != "" {
+		notes = condensedNote + notes
+	}
+	return notes, whole, t.Outcome, err
+}
+
 // condense has the model take notes of about target tokens on source, spending at most about allowance.
 // The notes are empty if it could take none; whole says whether they cover all of source.
 func (t *turn) condense(ctx context.Context, source string, target, allowance int) (notes string, whole bool, err error) {

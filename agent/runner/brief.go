@@ -19,14 +19,28 @@ func instructions(assignment scheduler.Assignment) string {
 // brief writes a run's request, and counts the data that had to be cut. The job comes after the data:
 // small models otherwise retell the data and forget the question.
 func brief(assignment scheduler.Assignment, contextSize int) (request string, cuts int) {
-	spec := assignment.Job.Spec
-	job := []string{question(assignment)}
+	parts, cuts := withData(briefing(assignment), assignment.Data, contextBesideJob(assignment, contextSize))
+	return strings.Join(append(parts, statement(assignment)...), "\n\n"), cuts
+}
+
+func contextBesideJob(assignment scheduler.Assignment, contextSize int) int {
+	return contextSize - 2*llm.EstimateTokens(strings.Join(statement(assignment), ""))
+}
+
+// statement is the end of a run's request: the job itself.
+func statement(assignment scheduler.Assignment) []string {
+	spec, job := assignment.Job.Spec, []string{question(assignment)}
 	if spec.Criteria != "" {
 		job = append(job, "It has succeeded if: "+spec.Criteria)
 	}
 	if spec.StopWhen != "" {
 		job = append(job, "Report with finished=true when this holds: "+spec.StopWhen)
 	}
+	return job
+}
+
+// briefing is its start: the time, and what the job remembers.
+func briefing(assignment scheduler.Assignment) []string {
 	parts := []string{fmt.Sprintf("Now: %s, %s", assignment.Now.Format("Mon 2 Jan 2006 15:04"), assignment.Now.Location())}
 	if assignment.Note != "" {
 		parts = append(parts, tools.AsData("your note from an earlier run, perhaps outdated", assignment.Note))
@@ -34,11 +48,10 @@ func brief(assignment scheduler.Assignment, contextSize int) (request string, cu
 	for _, report := range assignment.Reports {
 		parts = append(parts, tools.AsData("a report that you sent before", report))
 	}
-	if spec.Watch != "" {
-		parts = append(parts, "Source: "+scheduler.WithoutLogin(spec.Watch))
+	if address := assignment.Job.Spec.Watch; address != "" {
+		parts = append(parts, "Source: "+scheduler.WithoutLogin(address))
 	}
-	parts, cuts = withData(parts, assignment.Data, contextSize-2*llm.EstimateTokens(strings.Join(job, "")))
-	return strings.Join(append(parts, job...), "\n\n"), cuts
+	return parts
 }
 
 // soleCondition finds what a prompt waits for, if it asks for nothing else.
@@ -76,21 +89,6 @@ func hasAllItNeeds(assignment scheduler.Assignment) bool {
 	spec := assignment.Job.Spec
 	return spec.Watch != "" && len(spec.Connections) == 0 && !tools.LeadsElsewhere(spec.Prompt+"\n"+assignment.Instructions) &&
 		!slices.ContainsFunc(assignment.Data, func(data scheduler.Data) bool { return strings.Contains(data.Text, "://") })
-}
-
-// withData adds data to a request's parts, cut so that all of them take about half of the context.
-func withData(parts []string, data []scheduler.Data, contextSize int) (all []string, cuts int) {
-	room := (contextSize/2 - llm.EstimateTokens(strings.Join(parts, ""))) / max(1, len(data))
-	for _, piece := range data {
-		text := piece.Text
-		if size := llm.EstimateTokens(text); size > max(room, 0) {
-			if short := scheduler.Shorten(text, max(200, len([]rune(text))*room/size)); short != text {
-				text, cuts = short+"\n[The rest was cut.]", cuts+1
-			}
-		}
-		parts = append(parts, tools.AsData(string(piece.Kind), text))
-	}
-	return parts, cuts
 }
 
 // onlyTalk drops a conversation's tool calls, which a run could only try to imitate.

@@ -43,9 +43,12 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	if err != nil {
 		return scheduler.Result{}, err
 	}
-	at, err := begin(assignment, model.ContextSize())
+	limits := r.Reach.Settings.Get().Limits
+	loop := agent.Loop{Model: model, System: instructions(assignment), History: onlyTalk(history), MaxSteps: limits.Steps, MaxTokens: limits.RunTokens}
+	var usage scheduler.Usage
+	at, err := begin(ctx, loop, assignment, &usage)
 	if err != nil {
-		return scheduler.Result{}, err
+		return scheduler.Result{Usage: usage}, models.Explain(err, assignment.Model != "")
 	}
 	kit := &tools.Kit{Reach: r.Reach, Sources: at.Sources, PersonID: job.OwnerID, Key: fmt.Sprint("run ", assignment.RunID), Chain: assignment.Chain,
 		AfterPage: afterEachPage(assignment)}
@@ -63,9 +66,8 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 		offered = append(offered, kit.FileTools(assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt))...)
 	}
 
-	limits := r.Reach.Settings.Get().Limits
-	loop := agent.Loop{Model: model, Tools: offered, System: instructions(assignment),
-		History: onlyTalk(history), Steps: at.Steps, MaxSteps: limits.Steps, MaxTokens: limits.RunTokens}
+	loop.Tools, loop.Steps = offered, at.Steps
+	loop.MaxTokens = max(0, loop.MaxTokens-usage.InputTokens-usage.OutputTokens)
 	if assignment.MayStayQuiet() {
 		loop.Review = askOnceToChoose()
 	}
@@ -81,7 +83,7 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	outcome, err := loop.Run(ctx)
 
 	result := ending.Result
-	result.UnreadData = at.Cuts > 0
+	result.Usage, result.UnreadData = usage, at.Cuts > 0
 	result.Cuts, result.Private = at.Cuts+max(outcome.Cuts, kit.Cuts()), kit.Private
 	addUsage(&result.Usage, outcome)
 	if calls := tools.Trace(outcome.Steps); len(calls) > 0 {
@@ -104,13 +106,17 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 }
 
 // begin returns a run's stored progress, or its first step.
-func begin(assignment scheduler.Assignment, contextSize int) (at progress, err error) {
+func begin(ctx context.Context, loop agent.Loop, assignment scheduler.Assignment, usage *scheduler.Usage) (at progress, err error) {
 	if assignment.Progress != nil {
 		err = json.Unmarshal(assignment.Progress, &at)
 		return at, err
 	}
-	request, cuts := brief(assignment, contextSize)
-	return progress{Steps: []llm.Message{{Role: llm.User, Text: request}}, Sources: tools.Sources{Private: assignment.RemembersPrivate}, Cuts: cuts}, nil
+	var unread int
+	if assignment.Data, unread, err = condensed(ctx, loop, assignment, usage); err != nil {
+		return at, err
+	}
+	request, cuts := brief(assignment, loop.Model.ContextSize())
+	return progress{Steps: []llm.Message{{Role: llm.User, Text: request}}, Sources: tools.Sources{Private: assignment.RemembersPrivate}, Cuts: unread + cuts}, nil
 }
 
 func addUsage(usage *scheduler.Usage, outcome agent.Outcome) {

@@ -137,3 +137,34 @@ func TestJobsHearOfReviews(t *testing.T) {
 	w.none(sent.to(w.other.account))
 	w.one(w.member.press(w.one(sent.with("Proposed")), "Activate").with("Decided"))
 }
+
+func TestLongWebhookBodyIsCondensedToItsEnd(t *testing.T) {
+	w := newWorld(t)
+	w.env["ERRAND_MODEL_CONTEXT"] = "8192"
+	w.start().importJobs(`{"id": "hook", "schedule": "on webhook", "prompt": "Say what failed"}`)
+	w.model.Answer(func(r llmtest.Request) llmtest.Answer {
+		switch {
+		case r.Offers("Report"):
+			return reports("The disk is full.")
+		case strings.Contains(r.Last().Text, "disk full"):
+			return llmtest.Say("Step 900 failed: disk full.")
+		}
+		return llmtest.Say("Nothing bears on it.")
+	})
+	w.callHook(w.mustErrand("token", "--job", "hook"), "", strings.Repeat("A step of the build went well.\n", 900)+"disk full")
+
+	assert.NotContains(t, w.one(w.settled(), "The disk is full.").Text, "cut")
+	assert.Contains(t, w.modelRead(), "Step 900 failed")
+	assert.Less(t, len(w.lastRequest().Body), 4000)
+}
+
+func TestWebhookBodyThatCannotBeCondensedIsCutWithAWord(t *testing.T) {
+	w := newWorld(t)
+	w.env["ERRAND_MODEL_CONTEXT"] = "8192"
+	w.start().importJobs(`{"id": "hook", "schedule": "on webhook", "prompt": "Say what failed"}`)
+	w.model.Script(llmtest.Say(""), reports("Nothing failed."))
+	w.callHook(w.mustErrand("token", "--job", "hook"), "", strings.Repeat("A step of the build went well.\n", 900))
+
+	w.one(w.settled(), "Nothing failed.", "cut")
+	assert.Contains(t, w.modelRead(), "The rest was cut.")
+}
