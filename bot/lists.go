@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
+	"errand/agent/models"
 	"errand/bot/chat"
 	"errand/scheduler"
 	"errand/storage"
@@ -81,11 +84,29 @@ func (t *turn) job(ctx context.Context, reference string) error {
 	if err != nil {
 		return err
 	}
-	card, err := currentCard(t.Store.Read(ctx), job, t.caller.Person)
-	if err == nil {
+	tx := t.Store.Read(ctx)
+	card, err := currentCard(tx, job, t.caller.Person)
+	if err != nil {
+		return err
+	}
+	cost, err := CostOf(tx, job)
+	if card.Blocks = append(card.Blocks, cost...); err == nil {
 		t.showPrivately(card)
 	}
 	return err
+}
+
+// CostOf says what a job has used in all its life.
+func CostOf(tx *storage.Tx, job storage.Job) ([]chat.Block, error) {
+	var card chat.Card
+	total, err := tx.JobTotal(job.ID)
+	if tokens := total.Amount().Tokens; tokens > 0 {
+		card.AddField("Tokens", humanize.Comma(tokens))
+	}
+	if total.Cost > 0 {
+		card.AddField("Cost", models.FormatMoney(total.Cost))
+	}
+	return card.Blocks, err
 }
 
 // currentCard shows a job as it stands or, if one waits for this person, its proposal.

@@ -85,12 +85,9 @@ func (s *Service) ReplaceWebhookToken(ctx context.Context, caller Caller, refere
 	err = s.commitQuietly(ctx, caller, func(tx *storage.Tx) error {
 		job, err := lockJob(tx, caller, reference, Edit)
 		if err == nil {
-			secret, err = NewWebhookToken(tx, job)
+			secret, err = NewWebhookToken(tx, job, caller.Person.ID)
 		}
-		if err != nil {
-			return err
-		}
-		return tx.Audit(storage.AuditEntry{PersonID: caller.Person.ID, Action: "webhook token made", JobID: job.ID})
+		return err
 	})
 	return secret, err
 }

@@ -81,12 +81,15 @@ func RequireWebhook(job storage.Job) error {
 	return nil
 }
 
-// NewWebhookToken returns a job's new token. The one before stops working.
-func NewWebhookToken(tx *storage.Tx, job storage.Job) (string, error) {
+// NewWebhookToken returns a job's new token. The one before stops working. Zero stands for the command line as its maker.
+func NewWebhookToken(tx *storage.Tx, job storage.Job, makerID int64) (string, error) {
 	if err := RequireWebhook(job); err != nil {
 		return "", err
 	}
 	if err := tx.RevokeJobTokens(job.ID); err != nil {
+		return "", err
+	}
+	if err := tx.Audit(storage.AuditEntry{PersonID: makerID, Action: "webhook token made", JobID: job.ID}); err != nil {
 		return "", err
 	}
 	return tx.IssueToken(storage.Token{Purpose: storage.WebhookToken, JobID: job.ID})

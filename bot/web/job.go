@@ -6,9 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"errand/agent/models"
 	"errand/bot"
 	"errand/scheduler"
 	"errand/storage"
@@ -71,8 +68,12 @@ func showJob(r *Request) error {
 			return err
 		}
 	}
-	if page.Cost, err = r.costOf(job); err != nil {
+	cost, err := bot.CostOf(r.Tx, job)
+	if err != nil {
 		return err
+	}
+	for _, field := range cost {
+		page.Cost = append(page.Cost, fact{field.Label, field.Text})
 	}
 	if page.Review, err = r.review(job); err != nil {
 		return err
@@ -84,18 +85,6 @@ func showJob(r *Request) error {
 		return err
 	}
 	return r.Render("job", page)
-}
-
-// costOf says what a job has used in all its life.
-func (r *Request) costOf(job storage.Job) (facts []fact, err error) {
-	total, err := r.Tx.JobTotal(job.ID)
-	if tokens := total.Input + total.Output; tokens > 0 {
-		facts = append(facts, fact{"Tokens", humanize.Comma(tokens)})
-	}
-	if total.Cost > 0 {
-		facts = append(facts, fact{"Cost", models.FormatMoney(total.Cost)})
-	}
-	return facts, err
 }
 
 // review is a proposal, for someone who made it or may decide it.

@@ -92,3 +92,11 @@ func TestRequestCutOffByACrashIsHeld(t *testing.T) {
 	assert.Greater(t, budget.Held.Tokens, int64(4096))
 	assert.Zero(t, budget.InFlight)
 }
+
+func TestAdminSeesWhatAPrivateJobCostInChat(t *testing.T) {
+	w := newWorld(t).start()
+	w.importJobs(`{"id": "diary", "name": "Secret", "schedule": "every 1h", "prompt": "Look"}`)
+	assert.NotContains(t, w.owner.say("/job diary").text(), "Tokens")
+	w.nextHour(reports("Seen."))
+	assert.NotContains(t, w.one(w.owner.say("/job diary"), "Tokens: ").Text, "Secret")
+}

@@ -42,13 +42,14 @@ func TestDecidedProposalLeavesTheInbox(t *testing.T) {
 	assert.NotContains(t, page, "activate:")
 }
 
-func TestWebhookTokenMadeInChatIsAudited(t *testing.T) {
+func TestWebhookTokensAreAudited(t *testing.T) {
 	w := newWorld(t).start()
 	w.importJobs(webhookJob)
 	w.one(w.member.press(w.one(w.member.say("/job hook")), "New token"), "Bearer")
+	w.mustErrand("token", "--job", "hook")
 	log, err := w.service.store.Read(t.Context()).AuditLog(0, 10)
 	require.NoError(t, err)
-	assert.True(t, slices.ContainsFunc(log, func(entry storage.NamedAuditEntry) bool { return entry.Action == "webhook token made" }))
+	assert.Len(t, slices.DeleteFunc(log, func(entry storage.NamedAuditEntry) bool { return entry.Action != "webhook token made" }), 2)
 }
 
 func TestTopicGetsTheNameThatItsJobHasByThen(t *testing.T) {

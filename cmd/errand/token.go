@@ -44,7 +44,7 @@ func (c *tokenCommand) webhookToken(in *instance) (token string, err error) {
 			return fmt.Errorf("there is no job %q; errand export lists the ids", c.Job)
 		}
 		if err == nil {
-			token, err = scheduler.NewWebhookToken(tx, job)
+			token, err = scheduler.NewWebhookToken(tx, job, 0)
 		}
 		return err
 	})
