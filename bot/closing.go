@@ -34,11 +34,15 @@ func closing(request string, outcome agent.Outcome, failure *scheduler.Failure) 
 	case changes.Made > 0 && !outcome.Truncated:
 		card.Add(chat.Markdown, withoutRestating(request, text))
 	default:
+		unmet := changes.Made == 0 && (changes.Unasked || tools.MayWantChange(request) && !tools.OnlyAsks(request))
+		if unmet {
+			text = withoutSentences(text, claims.MatchString)
+		}
 		card.Add(chat.Markdown, text)
 		if outcome.Truncated {
 			card.Add(chat.Note, "The model's answer was cut off here.")
 		}
-		if changes.Made == 0 && (changes.Unasked || tools.MayWantChange(request) && !tools.OnlyAsks(request)) {
+		if unmet {
 			card.Add(chat.Note, "No job was saved or changed.")
 		}
 	}
@@ -50,6 +54,7 @@ var (
 	claims        = regexp.MustCompile(`(?i)\breceipt\b|\b(?:ha(?:s|ve) been|I(?:'|’| ha)ve|is now|are now) (?:\w+ly )?(?:sav|schedul|creat|add|updat|chang|mov|paus|resum|cancel|remov|delet|set|enabl|disabl)`)
 	describesJob  = regexp.MustCompile(`(?i)\b(?:jobs?|reminders?|remind you|first time|will be (?:at|on))\b|^(?:It|I|You)(?: will|['’]ll) (?:now )?(?:run|check|send|tell|notify|receive|get|be )`)
 	asksAboutJobs = regexp.MustCompile(`(?i)\b(?:list|show|wh(?:at|ich|en)|how many)\b.*\b(?:jobs?|reminders?|scheduled?|left|next|else|others?|rest)\b`)
+	quotation     = regexp.MustCompile(`"[^"]*"`)
 	warns         = regexp.MustCompile(`(?i)\?|n['’]t\b|\b(?:not|no|but|only|however|instead)\b`)
 )
 
@@ -57,8 +62,13 @@ var (
 // truly, and it may name a change that it did not make. Other talk of jobs stays if the request asked for it.
 func withoutRestating(request, text string) string {
 	asked := asksAboutJobs.MatchString(request)
+	return withoutSentences(text, func(said string) bool { return claims.MatchString(said) || !asked && describesJob.MatchString(said) })
+}
+
+// withoutSentences drops the sentences that match, unless they ask or warn of something.
+func withoutSentences(text string, match func(string) bool) string {
 	return strings.TrimSpace(sentence.ReplaceAllStringFunc(text, func(said string) string {
-		if (claims.MatchString(said) || !asked && describesJob.MatchString(said)) && !warns.MatchString(said) {
+		if match(said) && !warns.MatchString(quotation.ReplaceAllString(said, "")) {
 			return ""
 		}
 		return said

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,13 +17,16 @@ const hintMark = "\n[Hint, which may be wrong: "
 
 var (
 	revises = regexp.MustCompile(`(?i)\b(?:instead|rather|meant|make (?:it|that)|from now on|should be)\b|^\W*(?:no,|actually|only|change|move|push|shift|switch|reschedule|postpone|rename|make (?:the|my))\b`)
-	removes = regexp.MustCompile(`(?i)\b(?:cancel|delete|remove|drop|rid|forget|never ?mind|scrap|any ?more|no longer|stop|run|trigger)\b`)
+	removes = regexp.MustCompile(`(?i)\b(?:cancel|delete|remove|drop|rid|forget|never ?mind|scrap|any ?more|no longer|stop)\b`)
 	pauses  = regexp.MustCompile(`(?i)\b(?:pause|suspend|mute|on hold|for now|disable|(?:turn|switch)\b.*\boff)\b`)
 	resumes = regexp.MustCompile(`(?i)\b(?:resume|un-?pause|unmute|(?:re-?)?enable|reactivate|restart|back on|(?:turn|switch) on)\b`)
 	// definite finds the words by which a request may point to a job that exists.
 	definite  = regexp.MustCompile(`(?i)\b(?:the|my|that)((?: \pL+){1,2})`)
 	wantsNew  = regexp.MustCompile(`(?i)\b(?:(?:remind|ping|nudge|send|give) me|tell me to|a reminder|add|also|as well|another|too|new)\b|://`)
 	replaces  = regexp.MustCompile(`(?i)\b(?:instead|rather|from now on)\b`)
+	extends   = regexp.MustCompile(`(?i)\b(?:also|too|as well)\b|^\W*and\b`)
+	fillers   = regexp.MustCompile(`(?i)^\W*and\b|\b(?:is|would|be|enough|fine|better|please|also|too|as well|only|just|ok|okay|no|rather|instead|sorry|actually)\b|[,!]`)
+	joints    = regexp.MustCompile(`(?i),? and |; `)
 	twoParts  = regexp.MustCompile(`(?i)\b(?:and|then|but)\b|;`)
 	composes  = regexp.MustCompile(`(?i)\b(?:write|draft|suggest|recommend|translate|explain|teach|quiz|come up|(?:give|send|tell) me (?:an?|some|one|two|three|\d))\b`)
 	onlyHours = regexp.MustCompile(`(?i)^(every \w+ ?\w*) ((?:between|from) [\d: apm]+(?:and|to|-)[\d: apm]+)$`)
@@ -32,29 +36,53 @@ var (
 // Hint returns a line for the end of a turn's first message, with the call that the request seems to want; or "".
 // A small model picks the wrong tool far less often with one.
 func (c *Chat) Hint(jobs []storage.Job) string {
-	hint := ""
-	switch job := pointedTo(c.Request, jobs); {
-	case c.IsSmallTalk():
-		if MayWantChange(c.Request) && job == "" {
-			hint = "this asks for no new job, so just answer"
-		}
-	case OnlyAsks(c.Request):
-	case job != "" && replaces.MatchString(c.Request),
-		!wantsNew.MatchString(c.Request) && (job != "" || len(jobs) > 0 && (revises.MatchString(c.Request) || c.amends())):
-		hint = c.changeHint(job)
-	case MayWantChange(c.wholeRequest()):
-		hint = c.addHint()
-	}
+	hint := cmp.Or(c.hintForEachPart(jobs), c.hint(jobs))
 	if hint == "" {
 		return ""
 	}
 	return hintMark + hint + "]"
 }
 
-// amends reports whether the request is no more than a time, said right after a job was saved.
+func (c *Chat) hint(jobs []storage.Job) string {
+	switch job := pointedTo(c.Request, jobs); {
+	case c.IsSmallTalk():
+		if MayWantChange(c.Request) && job == "" {
+			return "this asks for no new job, so just answer"
+		}
+	case OnlyAsks(c.Request):
+	case job != "" && replaces.MatchString(c.Request), len(jobs) > 0 && c.amends(),
+		!wantsNew.MatchString(c.Request) && (job != "" || len(jobs) > 0 && revises.MatchString(c.Request)):
+		return c.changeHint(job)
+	case MayWantChange(c.wholeRequest()) && (job == "" || !extends.MatchString(c.Request) || namesReminder.MatchString(c.Request)):
+		return c.addHint()
+	}
+	return ""
+}
+
+// hintForEachPart returns "" unless the request is two, and each has a hint of its own.
+func (c *Chat) hintForEachPart(jobs []storage.Job) string {
+	const mostJoints = 4
+	for _, joint := range joints.FindAllStringIndex(c.Request, mostJoints) {
+		first, second := Chat{Jobs: c.Jobs, Caller: c.Caller, Request: c.Request[:joint[0]]}, Chat{Jobs: c.Jobs, Caller: c.Caller, Request: c.Request[joint[1]:]}
+		a, b := first.hint(jobs), second.hint(jobs)
+		if clues, _ := c.times(""); a != "" && b != "" && !first.IsSmallTalk() && !second.IsSmallTalk() &&
+			(len(clues.Mentions) > 1 || strings.Contains(a+b, cronUpdate)) {
+			return "two calls. First " + a + ". Second " + b
+		}
+	}
+	return ""
+}
+
+// amends reports whether the request is little more than a time, said right after a job was saved.
 func (c *Chat) amends() bool {
-	_, err := schedule.Parse(c.Request, c.grammar(""))
-	return c.before != "" && !c.unfinished && err == nil
+	if c.before == "" || c.unfinished {
+		return false
+	}
+	words := fillers.ReplaceAllString(c.Request, " ")
+	return slices.ContainsFunc([]string{words, words + " at 9"}, func(text string) bool {
+		_, err := schedule.Parse(text, c.grammar(""))
+		return err == nil && strings.TrimSpace(words) != ""
+	})
 }
 
 // WithoutHint takes the hint off a turn's first message.
@@ -95,13 +123,15 @@ func (c *Chat) changeHint(job string) string {
 		call += fmt.Sprintf(" with id %q", job)
 	}
 	switch {
-	case twoParts.MatchString(c.Request) && removes.MatchString(c.Request) && !pauses.MatchString(c.Request):
+	case removes.MatchString(c.Request) && !pauses.MatchString(c.Request) && !stopsLater.MatchString(c.Request):
 	case resumes.MatchString(c.Request):
 		return call + " and enabled true"
 	case pauses.MatchString(c.Request) && job != "":
 		return call + ", enabled false" + argument("resumeAt", c.dateAfter(pauseEnd))
 	case job != "" && stopsLater.MatchString(c.Request):
 		return call + argument("until", c.dateAfter(stopsLater))
+	case c.amends() && extends.MatchString(c.Request):
+		return call + ", with the old and the new times in one schedule"
 	case revises.MatchString(c.Request) || c.amends():
 		return call + ", giving only what changes"
 	}

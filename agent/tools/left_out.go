@@ -16,9 +16,11 @@ var (
 	endDate    = regexp.MustCompile(`(?i)\b(?:until|till?|through) ([^,.;!]+)`)
 	stopsLater = regexp.MustCompile(`(?i)\b(?:stop|end)\b.*\b(?:after|on|by) (?:the )?(\d[^,.;!]*|\pL+ \d[^,.;!]*)`)
 	counted    = regexp.MustCompile(`(?i)\b(\d+) times(?: in total| only|$|[,.])`)
+	namesCount = regexp.MustCompile(`(?i)\b(?:times|twice|runs|most|total|\d+ ?x)\b`)
 	nags       = regexp.MustCompile(`(?i)\bnag|\b(?:until|till?) (?:i |it'?s )?(?:\w+ ){0,3}done\b|\buntil i confirm`)
-	awaits     = regexp.MustCompile(`(?i)\b(?:(?:tell|let|alert|warn|notify|message|ping) me(?: know)?|report)(?: only)? (?:if|when|whenever|once|as soon as|about) (?:[^,.;!?]|[,.]\S)+`)
-	link       = regexp.MustCompile(`https?://\S*[^\s,.;:!?)]`)
+	awaits     = regexp.MustCompile(`(?i)\b(?:(?:(?:tell|let|alert|warn|notify|message|ping) me(?: know)?|report)(?: only)? (?:if|when|whenever|once|as soon as|about)|` +
+		`(?:see|check) (?:if|whether)|(?:look )?for (?:\w+ ){1,2}(?:about|of|mentioning)) (?:[^,.;!?]|[,.]\S)+`)
+	link = regexp.MustCompile(`https?://\S*[^\s,.;:!?)]`)
 	// noCondition finds a wish for every change, or for word from the bot itself.
 	noCondition = regexp.MustCompile(`(?i)\b(?:chang|updat|different|(?:anything|something)(?: is)? new|new (?:post|entr|item|article)|you (?:need|have)|set up|(?:it|that)'s done)`)
 	dictates    = regexp.MustCompile(`(?i)\b(?:says?|text|message|words|remind\w*)\b|["“„]`)
@@ -49,8 +51,12 @@ func (c *Chat) condition() string {
 	return ""
 }
 
-// completeNew gives a new task the addresses that its request has, if its prompt has none.
+// completeNew gives a new task the addresses that its request has, if its prompt has none. It drops a count
+// that the model has worked out from an end date.
 func (c *Chat) completeNew(spec *storage.Spec) {
+	if spec.Times > 0 && spec.Until != "" && c.dateAfter(endDate) != "" && !namesCount.MatchString(c.wholeRequest()) {
+		spec.Times = 0
+	}
 	addresses := link.FindAllString(c.wholeRequest(), -1)
 	if spec.Watch+spec.Check != "" || spec.Prompt == "" || len(addresses) == 0 || namesAnAddress.MatchString(spec.Prompt) {
 		return

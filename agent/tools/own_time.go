@@ -23,9 +23,10 @@ var (
 	// onlyMoves matches a request that does nothing but give a job the time #.
 	onlyMoves = regexp.MustCompile(`(?i)^\W*(?:(?:sorry|no|actually|oops|please)\W+)*(?:(?:(?:move|change|shift|push|reschedule|set)(?: \pL+){1,4} to |make (?:it|that) |i meant )?#(?: instead)?|` +
 		`(?:\pL+ ){1,6}# (?:instead|from now on))(?:,? please)?\W*$`)
-	delay     = regexp.MustCompile(`(?i)^\s*(?:in |\+)`)
-	figures   = regexp.MustCompile(`\d+`)
-	inEnglish = regexp.MustCompile(`(?i)\b(?:the|to|and|my|it|that|about|you|at|every|remind\w*|of|for|with|daily|tomorrow)\b`)
+	oneQuestion = regexp.MustCompile(`^[^.!]*\?\s*$`)
+	delay       = regexp.MustCompile(`(?i)^\s*(?:in |\+)`)
+	figures     = regexp.MustCompile(`\d+`)
+	inEnglish   = regexp.MustCompile(`(?i)\b(?:the|to|and|my|it|that|about|you|at|every|remind\w*|of|for|with|daily|tomorrow)\b`)
 )
 
 // grammar reads times in a job's zone, else in the person's.
@@ -52,7 +53,9 @@ func (c *Chat) ownTime(spec storage.Spec, bareIsOnce bool) (string, error) {
 	given := schedule.InEnglish(spec.Schedule)
 	clues, options := c.times(spec.Timezone)
 	options.BareIsOnce = bareIsOnce
-	timeless := vagueTime.MatchString(c.Request) || bareReminder.MatchString(c.Request) && !namesTime.MatchString(c.Request)
+	// How often to look at a source is the model's to choose; when to write to someone is not.
+	needsTime := bareReminder.MatchString(c.Request) || oneQuestion.MatchString(c.Request) && spec.Watch+spec.Check == ""
+	timeless := vagueTime.MatchString(c.Request) || needsTime && !namesTime.MatchString(c.Request)
 	if timeless && len(clues.Mentions) == 0 && !strings.ContainsAny(withoutAddresses(c.Request), "0123456789") && c.mayQuestion() {
 		return "", &agent.Mistake{Reason: "When should that be?" + askForTime, NoExample: true}
 	}

@@ -21,7 +21,7 @@ var (
 	namesDigest    = regexp.MustCompile(`(?i)\b(?:sum+ar|sum up|digest|brief|compar|translat|top \w+|headlines)|zusammen|résum|resum[ei]|shr[nň]`)
 	namesNews      = regexp.MustCompile(`(?i)\b(?:if|when\w*|unless|chang\w+|(?-i:new)|watch|monitor|wenn|si|quand|cuando|když|pokud)\b`)
 	namesLookup    = regexp.MustCompile(namesAnAddress.String() + `|(?i)\b(?:search|look up|fetch|open|visit|read)\b`)
-	aboutSelectors = regexp.MustCompile(`(?i)\b(?:css|jq|selectors?|json|api)\b`)
+	aboutSelectors = regexp.MustCompile(`(?i)\b(?:css|jq|selectors?|json|api|element)\b|\s\.\pL`)
 	asksPolitely   = regexp.MustCompile(`(?i)remind me|(?:can|could|will|would) you`)
 )
 
@@ -59,7 +59,8 @@ func (c *Chat) wholeRequest() string {
 // IsSmallTalk reports whether the request only remarks or asks, though it may name a time.
 func (c *Chat) IsSmallTalk() bool {
 	words := recalls.ReplaceAllString(c.wholeRequest(), "it")
-	return forbids.MatchString(words) || remarks.MatchString(words) && !orders.MatchString(words) && !revises.MatchString(words) &&
+	remark := remarks.MatchString(words) || OnlyAsks(words) && !namesTime.MatchString(words) && !strings.ContainsAny(words, "0123456789")
+	return forbids.MatchString(words) || remark && !orders.MatchString(words) && !revises.MatchString(words) &&
 		!namesReminder.MatchString(words) && !namesChange.MatchString(words) && !namesSource.MatchString(words)
 }
 
@@ -80,6 +81,9 @@ func (c *Chat) eitherText(message, prompt string, looks bool) (_, _ string) {
 	request := c.Request
 	if !shareWord(request, message+" "+prompt) {
 		request = c.before // this one only answers a question about it
+	}
+	if first := joints.Split(request, 2)[0]; namesAnAddress.MatchString(message) && namesDigest.MatchString(first) && namesAnAddress.MatchString(first) {
+		request = first // the reminder, if there is one, is a second request
 	}
 	reminds := !looks && namesReminder.MatchString(request)
 	switch {

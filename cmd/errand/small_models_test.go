@@ -19,10 +19,11 @@ func TestBothTextsOrTheWrongOneAreSettledByTheRequest(t *testing.T) {
 		fields string
 		want   storage.Kind
 	}{
-		"Nudge me to drink water":      {`"message": "Drink water", "prompt": "drink water"`, storage.Reminder},
-		"Send me a joke":               {`"message": "A joke", "prompt": "Tell a joke"`, storage.Task},
-		"Summarise blog.example":       {`"message": "Summarise blog.example"`, storage.Task},
-		"Send me the words Good night": {`"message": "Good night"`, storage.Reminder},
+		"Nudge me to drink water":                      {`"message": "Drink water", "prompt": "drink water"`, storage.Reminder},
+		"Send me a joke":                               {`"message": "A joke", "prompt": "Tell a joke"`, storage.Task},
+		"Summarise blog.example":                       {`"message": "Summarise blog.example"`, storage.Task},
+		"Summarise blog.example, and remind me to eat": {`"message": "Summarise blog.example"`, storage.Task},
+		"Send me the words Good night":                 {`"message": "Good night"`, storage.Reminder},
 	} {
 		t.Run(request, func(t *testing.T) {
 			w := newWorld(t).start()
@@ -56,8 +57,8 @@ func TestOnlyReceiptsSayWhatWasSaved(t *testing.T) {
 	assert.Equal(t, "You have two jobs.", w.one(sent[1:]).Text)
 
 	w.model.Script(calls("CronList", `{}`))
-	w.modelAlways(llmtest.Say("Paused! Anything else?"))
-	w.one(w.member.say("Pause the digest"), "No job was saved or changed.")
+	w.modelAlways(llmtest.Say("It has been paused. Anything else?"))
+	assert.NotContains(t, w.one(w.member.say("Pause the digest"), "Anything else?", "No job was saved or changed.").Text, "paused")
 	assert.Contains(t, w.modelRead(), "Nothing has been scheduled or changed yet.")
 }
 
@@ -107,6 +108,9 @@ func TestWhatACallLeavesOutIsTakenFromTheRequest(t *testing.T) {
 	shop := w.site.serve("/shop", "<p>Kettle: 49 EUR</p>")
 	w.member.ask("Watch " + shop + " hourly and tell me when it is under 39.90, please")
 	assert.Contains(t, w.modelRead(), `prompt "tell me when it is under 39.90" and watch`)
+
+	w.member.ask("Nudge me daily at 8am until 31 march", calls("CronAdd", `{"name": "Up", "schedule": "daily 8am", "message": "Up", "until": "31 march", "times": 12}`))
+	assert.Zero(t, w.job("Up").Times)
 
 	w.member.ask("Sum up "+shop+", daily at 9am", calls("CronAdd", `{"name": "Offers", "schedule": "daily 9am", "prompt": "Sum up the offers"}`))
 	assert.Contains(t, w.job("Offers").Prompt, shop)

@@ -46,6 +46,7 @@ func TestNewJobIsHeldToThePersonsOwnTime(t *testing.T) {
 func TestDoubtfulTimeGoesBackToTheModelOnce(t *testing.T) {
 	w := newWorld(t).start()
 	w.one(w.member.ask("Remind me of the bins later", wakeupAt("in 20m")), "Nothing was saved. When should that be?")
+	w.one(w.member.ask("Can you keep an eye on the bins for me?", wakeupAt("in 15m")), "Nothing was saved. When should that be?")
 	w.one(w.member.ask("Remind me of the bins on 5/3 at 10:00", wakeupAt("5 march at 10:00")), "Nothing was saved.", "two readings")
 	w.one(w.member.ask("Remind me of the bins on Christmas Eve", wakeupAt("24 dec at 9"), wakeupAt("24 dec at 9")), "Saved", "24 Dec")
 }
@@ -108,6 +109,24 @@ func TestOnlyTheLatestRequestHasAHint(t *testing.T) {
 	}
 	w.member.ask("Delete the digest", calls("CronRemove", `{"id": "Morning digest"}`))
 	assert.NotContains(t, w.modelRead(), "Hint")
+}
+
+func TestHintsForFollowUpsAndTwoRequests(t *testing.T) {
+	for request, want := range map[string]string{
+		"every 2 hours is enough":                      "CronUpdate, giving only what changes",
+		"and on thursdays as well":                     "CronUpdate, with the old and the new times",
+		"actually cancel that":                         "",
+		"resume the gym, and remind me at 7pm to pack": `First CronUpdate with id "Gym" and enabled true. Second ScheduleWakeup`,
+	} {
+		t.Run(request, func(t *testing.T) {
+			w := newWorld(t).start()
+			w.member.add(`{"name": "Gym", "schedule": "weekly tue 17:00", "message": "Go"}`)
+			w.member.ask(request, calls("CronList", `{}`))
+			_, hint, _ := strings.Cut(w.modelRead(), "[Hint")
+			assert.Contains(t, hint, want)
+			assert.Equal(t, want == "", hint == "")
+		})
+	}
 }
 
 func TestQuietRunIsAskedItsConditionAfterThePage(t *testing.T) {

@@ -62,6 +62,7 @@ func readWhole(text string, o Options) (*phrase, error) {
 	r := &reader{cursor: newCursor(text), bareIsOnce: o.BareIsOnce}
 	r.trim()
 	r.read()
+	r.readMoreWeekdays()
 	switch {
 	case r.err != nil:
 		return nil, r.err

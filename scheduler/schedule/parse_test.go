@@ -82,7 +82,7 @@ var spellings = map[string][]string{
 	"every Saturday and Sunday at 10:00":                 {"weekends 10:00", "every weekend at 10", "sat-sun 10am", "on weekends at 10", "sat & sun at 10", "at weekends at 10"},
 	"every Sunday at 20:00":                              {"weekly sun 20:00", "sundays 8pm", "every week on Sunday at 20:00", "every sunday evening at 8", "8pm on sundays", "every Sun. at 20:00", "sunday 20:00 weekly", "once a week on sunday at 8pm"},
 	"every Monday at 09:00":                              {"on mondays at 9", "weekly at 9", "each monday, 9am"},
-	"every Monday, Wednesday and Friday at 18:00":        {"every mon, wed and fri at 6pm", "mon/wed/fri 18:00", "mon wed fri 6pm", "mondays, wednesdays, and fridays at 6 pm"},
+	"every Monday, Wednesday and Friday at 18:00":        {"every mon, wed and fri at 6pm", "mon/wed/fri 18:00", "mon wed fri 6pm", "every mon at 6pm, every wed at 6pm and every fri at 6pm", "mondays, wednesdays, and fridays at 6 pm"},
 	"every Tuesday and Thursday at 09:00":                {"every tues and thurs at 9", "every tuesday and every thursday at 9"},
 	"every Monday, Friday, Saturday and Sunday at 09:00": {"fri-mon at 9", "every day except tue-thu at 9"},
 	"every 2 weeks on Tuesday at 10:00":                  {"every 2 weeks on tuesday at 10:00", "every other tuesday at 10", "fortnightly on tue at 10am", "every other week on tuesdays at 10"},
@@ -214,4 +214,9 @@ func TestRefusalsGiveTheReasonAndAnExample(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestWeekdaysWithTimesOfTheirOwnAreTwoSchedules(t *testing.T) {
+	_, err := schedule.Parse("every monday at 9am and every thursday at 10am", mondayMorning)
+	assert.ErrorContains(t, err, `"and every thursday at 10am" is left over`)
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // errUnknown marks a text of which not even the start could be read.
@@ -32,6 +33,25 @@ func (r *reader) read() {
 		return
 	}
 	r.readClauses()
+}
+
+// readMoreWeekdays reads the end of "every monday at 9 and every thursday at 9", if only its weekdays are new.
+func (r *reader) readMoreWeekdays() {
+	if r.err != nil || !r.repeats || !r.has(saidWeekdays) || !r.has(saidClock) || !r.takeListJoint() {
+		return
+	}
+	more := &reader{text: r.text, tokens: r.tokens[r.pos:]}
+	more.readClauses()
+	more.readMoreWeekdays()
+	const allowed = saidEvery | saidWeekdays | saidClock | saidPart
+	if more.err == nil && more.done() && more.repeats && more.has(saidWeekdays) && more.said&^allowed == 0 &&
+		more.every == r.every && more.part == r.part && slices.Equal(more.clocks, r.clocks) {
+		r.weekdays, r.pos = r.weekdays|more.weekdays, len(r.tokens)
+		return
+	}
+	for r.peek(-1).is(",", "and", "&") {
+		r.pos--
+	}
 }
 
 func (r *reader) readClauses() {
