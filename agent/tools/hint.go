@@ -21,16 +21,17 @@ var (
 	pauses  = regexp.MustCompile(`(?i)\b(?:pause|suspend|mute|on hold|for now|disable|(?:turn|switch)\b.*\boff)\b`)
 	resumes = regexp.MustCompile(`(?i)\b(?:resume|un-?pause|unmute|(?:re-?)?enable|reactivate|restart|back on|(?:turn|switch) on)\b`)
 	// definite finds the words by which a request may point to a job that exists.
-	definite  = regexp.MustCompile(`(?i)\b(?:the|my|that)((?: \pL+){1,2})`)
-	wantsNew  = regexp.MustCompile(`(?i)\b(?:(?:remind|ping|nudge|send|give) me|tell me to|a reminder|add|also|as well|another|too|new)\b|://`)
-	replaces  = regexp.MustCompile(`(?i)\b(?:instead|rather|from now on)\b`)
-	extends   = regexp.MustCompile(`(?i)\b(?:also|too|as well)\b|^\W*and\b`)
-	fillers   = regexp.MustCompile(`(?i)^\W*and\b|\b(?:is|would|be|enough|fine|better|please|also|too|as well|only|just|ok|okay|no|rather|instead|sorry|actually)\b|[,!]`)
-	joints    = regexp.MustCompile(`(?i),? and |; `)
-	twoParts  = regexp.MustCompile(`(?i)\b(?:and|then|but)\b|;`)
-	composes  = regexp.MustCompile(`(?i)\b(?:write|draft|suggest|recommend|translate|explain|teach|quiz|come up|(?:give|send|tell) me (?:an?|some|one|two|three|\d))\b`)
-	onlyHours = regexp.MustCompile(`(?i)^(every \w+ ?\w*) ((?:between|from) [\d: apm]+(?:and|to|-)[\d: apm]+)$`)
-	watches   = regexp.MustCompile(`(?i)\b(?:watch|monitor|follow|track|poll|keep an eye|alert|if|when\w*|once|unless|chang\w+|updat\w+|(?-i:new))\b|beobacht|überwach|surveill|vigil|sleduj|hlídej`)
+	definite   = regexp.MustCompile(`(?i)\b(?:the|my|that)((?: \pL+){1,2})`)
+	wantsNew   = regexp.MustCompile(`(?i)\b(?:(?:remind|ping|nudge|send|give) me|tell me to|a reminder|add|also|as well|another|too|new)\b|://`)
+	replaces   = regexp.MustCompile(`(?i)\b(?:instead|rather|from now on)\b`)
+	extends    = regexp.MustCompile(`(?i)\b(?:also|too|as well)\b|^\W*and\b`)
+	fillers    = regexp.MustCompile(`(?i)^\W*and\b|\b(?:is|would|be|enough|fine|better|please|also|too|as well|only|just|ok|okay|no|rather|instead|sorry|actually)\b|[,!]`)
+	regardless = regexp.MustCompile(`(?i)\b(?:even if|even when|whether or not|regardless)\b`)
+	joints     = regexp.MustCompile(`(?i),? and |; `)
+	twoParts   = regexp.MustCompile(`(?i)\b(?:and|then|but)\b|;`)
+	composes   = regexp.MustCompile(`(?i)\b(?:write|draft|suggest|recommend|translate|explain|teach|quiz|come up|(?:give|send|tell) me (?:an?|some|one|two|three|\d))\b`)
+	onlyHours  = regexp.MustCompile(`(?i)^(every \w+ ?\w*) ((?:between|from) [\d: apm]+(?:and|to|-)[\d: apm]+)$`)
+	watches    = regexp.MustCompile(`(?i)\b(?:watch|monitor|follow|track|poll|keep an eye|alert|if|when\w*|once|unless|chang\w+|updat\w+|(?-i:new))\b|beobacht|überwach|surveill|vigil|sleduj|hlídej`)
 )
 
 // Hint returns a line for the end of a turn's first message, with the call that the request seems to want; or "".
@@ -124,6 +125,7 @@ func (c *Chat) changeHint(job string) string {
 	}
 	switch {
 	case removes.MatchString(c.Request) && !pauses.MatchString(c.Request) && !stopsLater.MatchString(c.Request):
+	case resumes.MatchString(c.Request) && pauses.MatchString(c.Request):
 	case resumes.MatchString(c.Request):
 		return call + " and enabled true"
 	case pauses.MatchString(c.Request) && job != "":
@@ -165,7 +167,7 @@ func (c *Chat) addHint() string {
 	words := c.wholeRequest()
 	var calls []string
 	for _, said := range clues.Mentions {
-		lacksDay := said.DayOpen && clues.More && len(clues.Mentions) == 1
+		lacksDay := said.DayOpen && (clues.More && len(clues.Mentions) == 1 || said.Unsure && len(clues.Mentions) > 1)
 		lacksClock := said.Kind() == schedule.Interval && said.ShortestGap() >= 24*time.Hour && !watches.MatchString(words)
 		if lacksDay || lacksClock || !c.mayQuote(clues) || said.Kind() == schedule.Once && qualifies.MatchString(words) && !nags.MatchString(words) {
 			return ""
@@ -184,7 +186,7 @@ func (c *Chat) addHint() string {
 		call += argument("until", c.dateAfter(endDate))
 	}
 	switch source := namesAnAddress.MatchString(words); {
-	case source && repeats && watches.MatchString(words) && mayWantWatch(words):
+	case source && repeats && watches.MatchString(words) && mayWantWatch(words) && !regardless.MatchString(words):
 		return call + argument("prompt", c.condition()) + " and watch"
 	case namesReminder.MatchString(words) && !source:
 		return call + " and message"

@@ -13,7 +13,7 @@ var (
 	namesTime = regexp.MustCompile(`(?i)\d[:h]\d\d|\d ?[ap]\.?m\b|\d ?(?:h|m|min\pL*|sec\pL*|hours?|days?|weeks?|uhr|stunden?|heures?|horas?|hodin\pL*)\b|\d ?(?:[点時时分]|мин|час)|` +
 		`(?:^|\PL)(?:at \d|every|each (?:day|week|month|morning|evening)|daily|hourly|weekly|monthly|tomorrow|tonight|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|` +
 		`jede[nrs]?|täglich|morgen|chaque|tous les|demain|cada|todos los|mañana|amanhã|ogni|domani|každ\pL+|zítra|кажд\pL+|завтра)(?:\PL|$)|每|毎|明天|明日`)
-	namesReminder = regexp.MustCompile(`(?i)\b(?:re?m[ind]{2,3}(?:ers?)?|nudge|nag|ping|timer|alarm|wake me|tell me to|forget)\b|erinner|rappel|recuérd|recordar|lembr|ricord|připom|przypom|напомн|提醒|リマイン`)
+	namesReminder = regexp.MustCompile(`(?i)\b(?:re?m[ind]{2,3}(?:ers?|ing)?|nudge|nag|ping|poke me|buzz me|a shout|timer|alarm|wake me|tell me to|forget)\b|erinner|rappel|recuérd|recordar|lembr|ricord|připom|przypom|напомн|提醒|リマイン`)
 	namesChange   = regexp.MustCompile(`(?i)\b(?:pause|suspend|mute|resume|stop|cancel|delete|remove|drop|move|change|reschedule|postpone|instead|make (?:it|that)|turn|switch|watch|monitor|notify)\b|` +
 		`pausier|lösch|verschieb|annul|supprim|cancela|elimina|borra|zruš|pozastav|smaž|отмен|удал|取消|删除`)
 	namesAnAddress = regexp.MustCompile(`://|\pL\.\pL{2}`)

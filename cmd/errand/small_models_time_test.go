@@ -113,10 +113,11 @@ func TestOnlyTheLatestRequestHasAHint(t *testing.T) {
 
 func TestHintsForFollowUpsAndTwoRequests(t *testing.T) {
 	for request, want := range map[string]string{
-		"every 2 hours is enough":                      "CronUpdate, giving only what changes",
-		"and on thursdays as well":                     "CronUpdate, with the old and the new times",
-		"actually cancel that":                         "",
-		"resume the gym, and remind me at 7pm to pack": `First CronUpdate with id "Gym" and enabled true. Second ScheduleWakeup`,
+		"every 2 hours is enough":                              "CronUpdate, giving only what changes",
+		"and on thursdays as well":                             "CronUpdate, with the old and the new times",
+		"switch the gym off and have it come back on 22 March": "",
+		"actually cancel that":                                 "",
+		"resume the gym, and remind me at 7pm to pack":         `First CronUpdate with id "Gym" and enabled true. Second ScheduleWakeup`,
 	} {
 		t.Run(request, func(t *testing.T) {
 			w := newWorld(t).start()
