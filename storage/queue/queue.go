@@ -59,6 +59,9 @@ type Queue struct {
 	kinds  map[Kind]*capacity
 	client func() (*river.Client[*sql.Tx], error)
 
+	riverMu   sync.Mutex // orders River's start against Stop
+	riverRuns bool
+
 	node     atomic.Pointer[node] // nil until Start
 	life     context.Context      // of all this process's nodes
 	crowded  atomic.Bool
@@ -93,10 +96,6 @@ func (q *Queue) Handle(kind Kind, size int, handler Handler) {
 // Start makes this process a node that drains lanes, until Stop.
 func (q *Queue) Start(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
-	client, err := q.client()
-	if err != nil {
-		return err
-	}
 	// On SQLite the caller holds the file's lock, so every other node is dead.
 	if _, err := q.DB.ExecContext(ctx, `DELETE FROM nodes WHERE $1 OR seen_at = 0`, !q.Postgres); err != nil {
 		return err
@@ -119,7 +118,7 @@ func (q *Queue) Start(ctx context.Context) error {
 		return err
 	}
 	q.routines.Go(func() { q.upkeep(upkeepCtx) })
-	return client.Start(ctx)
+	return q.startRiverIfNeeded(ctx)
 }
 
 // Stop takes no more lanes, lets those in hand finish until ctx ends, and leaves the rest to other nodes.
@@ -135,8 +134,7 @@ func (q *Queue) Stop(ctx context.Context) error {
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	client, _ := q.client()
-	err := client.StopAndCancel(ctx)
+	err := q.stopRiver(ctx)
 	q.draining.Wait()
 	q.interrupt()
 	q.endBeats() // only now, or the others would take the work in hand for a dead node's

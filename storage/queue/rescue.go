@@ -14,6 +14,8 @@ const (
 // upkeep finds the lanes that nothing else will start.
 func (q *Queue) upkeep(ctx context.Context) {
 	log := troubleLog{Logger: q.Logger, message: "queue upkeep failed"}
+	poll := time.NewTimer(UntilPoll(upkeepInterval))
+	defer poll.Stop()
 	for {
 		var err error
 		select {
@@ -21,12 +23,14 @@ func (q *Queue) upkeep(ctx context.Context) {
 			return
 		case <-q.bereaved:
 			err = q.rescue(ctx)
-		case <-time.After(UntilPoll(upkeepInterval)):
+		case <-q.driver.backlog:
+		case <-poll.C:
 			if err = q.WakeSleepers(ctx); err == nil && q.Postgres {
 				err = errors.Join(q.rescueIfNeeded(ctx), q.takeWaiting(ctx))
 			}
+			poll.Reset(UntilPoll(upkeepInterval))
 		}
-		log.note(ctx, err)
+		log.note(ctx, errors.Join(err, q.startRiverIfNeeded(ctx)))
 	}
 }
 

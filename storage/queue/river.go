@@ -60,6 +60,37 @@ func (q *Queue) newClient() (*river.Client[*sql.Tx], error) {
 	return river.NewClient[*sql.Tx](q.driver, config)
 }
 
+// startRiverIfNeeded starts River's workers, on SQLite only once a lane has had to wait for one. They wake
+// twenty times a second, which is most of what an idle service would cost, and a small one never needs them.
+func (q *Queue) startRiverIfNeeded(ctx context.Context) error {
+	q.riverMu.Lock()
+	defer q.riverMu.Unlock()
+	if q.riverRuns || q.stopping.Load() {
+		return nil
+	}
+	if !q.Postgres {
+		if waiting, err := scanLanes(q.Reader.QueryContext(ctx, waitingLanes+` LIMIT 1`)); len(waiting) == 0 {
+			return err
+		}
+	}
+	client, err := q.client()
+	if err == nil {
+		err = client.Start(context.WithoutCancel(ctx))
+	}
+	q.riverRuns = err == nil
+	return err
+}
+
+func (q *Queue) stopRiver(ctx context.Context) error {
+	q.riverMu.Lock()
+	defer q.riverMu.Unlock()
+	if !q.riverRuns {
+		return nil
+	}
+	client, _ := q.client() // it has started
+	return client.StopAndCancel(ctx)
+}
+
 func (q *Queue) enqueue(ctx context.Context, tx *sql.Tx, lanes []Lane, priority int) error {
 	for batch := range slices.Chunk(lanes, 1000) {
 		client, err := q.client()
@@ -92,10 +123,11 @@ func (q *Queue) work(ctx context.Context, job *river.Job[drainJob]) error {
 type localDriver struct {
 	riverdriver.Driver[*sql.Tx]
 	notifications chan *riverdriver.Notification
+	backlog       chan struct{} // a lane waits for a worker
 }
 
 func newLocalDriver(options Options) *localDriver {
-	driver := &localDriver{Driver: riversqlite.New(options.DB), notifications: make(chan *riverdriver.Notification, 256)}
+	driver := &localDriver{Driver: riversqlite.New(options.DB), notifications: make(chan *riverdriver.Notification, 256), backlog: make(chan struct{}, 1)}
 	if options.Postgres {
 		driver.Driver = riverdatabasesql.New(options.DB)
 	}
@@ -115,6 +147,10 @@ func (d *localDriver) announce(lanes []Lane) {
 		select {
 		case d.notifications <- &riverdriver.Notification{Topic: "river_insert", Payload: fmt.Sprintf(`{"queue":%q}`, lane.Kind)}:
 		default: // River is behind, and will fetch anyway
+		}
+		select {
+		case d.backlog <- struct{}{}:
+		default:
 		}
 	}
 }
