@@ -32,10 +32,8 @@ func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, 
 	if args.Watch != "" && !c.Kit.mayFetch(args.Watch) {
 		return agent.Result{}, errMadeUpAddress
 	}
-	job, err := c.Jobs.Job(ctx, c.Caller, args.ID, scheduler.Manage)
-	if err != nil {
-		return agent.Result{}, asMistake(err)
-	}
+	// If this fails, Update says why; or gives the result that it had before a crash, when the job had another name.
+	job, _ := c.Jobs.Job(ctx, c.Caller, args.ID, scheduler.Manage)
 	if given := cmp.Or(args.Schedule, args.When); given != "" {
 		args.Schedule = c.ownChange(given, job)
 	}

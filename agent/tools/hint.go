@@ -31,12 +31,16 @@ var (
 	twoParts   = regexp.MustCompile(`(?i)\b(?:and|then|but)\b|;`)
 	composes   = regexp.MustCompile(`(?i)\b(?:write|draft|suggest|recommend|translate|explain|teach|quiz|come up|(?:give|send|tell) me (?:an?|some|one|two|three|\d))\b`)
 	onlyHours  = regexp.MustCompile(`(?i)^(every \w+ ?\w*) ((?:between|from) [\d: apm]+(?:and|to|-)[\d: apm]+)$`)
-	watches    = regexp.MustCompile(`(?i)\b(?:watch|monitor|follow|track|poll|keep an eye|alert|if|when\w*|once|unless|chang\w+|updat\w+|(?-i:new))\b|beobacht|überwach|surveill|vigil|sleduj|hlídej`)
+	watches    = regexp.MustCompile(`(?i)\b(?:watch|monitor|follow|track|poll|keep an eye|alert|if|when\w*|once|unless|chang\w+|updat\w+|(?-i:new))\b|beobacht|überwach|surveil|vigil|sleduj|hlídej`)
 )
 
 // Hint returns a line for the end of a turn's first message, with the call that the request seems to want; or "".
 // A small model picks the wrong tool far less often with one.
 func (c *Chat) Hint(jobs []storage.Job) string {
+	const longestRequest = 500 // a longer one is rarely a single order, and is slow to search
+	if len(c.Request) > longestRequest {
+		return ""
+	}
 	hint := cmp.Or(c.hintForEachPart(jobs), c.hint(jobs))
 	if hint == "" {
 		return ""

@@ -67,10 +67,11 @@ func (c *Chat) ownTime(spec storage.Spec, bareIsOnce bool) (string, error) {
 		return given, nil
 	}
 	meant, err := schedule.Parse(given, options)
-	if certain && (err != nil || isSlip(meant, given, said, c.wholeRequest())) {
+	readable := err == nil // saving it will say what is wrong with any other
+	if certain && (!readable || isSlip(meant, given, said, c.wholeRequest())) {
 		return said.Text, nil
 	}
-	if err == nil && onCalendar(said.Schedule) && meant.Kind() != schedule.Interval && !sameTimes(meant, said.Schedule, options.Now) &&
+	if readable && onCalendar(said.Schedule) && meant.Kind() != schedule.Interval && !sameTimes(meant, said.Schedule, options.Now) &&
 		!said.DayOpen && !choosesAfternoon(meant, said, options.Now) && c.mayQuote(clues) && !qualifies.MatchString(c.Request) && c.mayQuestion() {
 		return "", agent.Mistakef("The schedule %q differs from what was asked. Use %q, unless there is a reason not to.", given, said.Text)
 	}
