@@ -30,7 +30,7 @@ import (
 var (
 	evalURL      = flag.String("eval-url", "", "an OpenAI-compatible endpoint to evaluate, with its /v1")
 	evalModel    = flag.String("eval-model", "default", "the model to evaluate")
-	evalHeldOut  = flag.Bool("eval-held-out", false, "score the third that was set aside, not the cases for tuning")
+	evalHeldOut  = flag.Bool("eval-held-out", false, "score the cases that were set aside, not those for tuning")
 	evalShortcut = flag.Bool("eval-shortcut", true, "let code read simple reminders")
 )
 
