@@ -24,6 +24,9 @@ func (q *Queue) upkeep(ctx context.Context) {
 		case <-q.bereaved:
 			err = q.rescue(ctx)
 		case <-q.driver.backlog:
+			if q.startRiverIfNeeded(ctx) == nil {
+				continue // which says nothing of whether the upkeep works
+			}
 		case <-poll.C:
 			if err = q.WakeSleepers(ctx); err == nil && q.Postgres {
 				err = errors.Join(q.rescueIfNeeded(ctx), q.takeWaiting(ctx))
