@@ -111,10 +111,8 @@ func cutWord(text string) (word, rest string) {
 
 // grammar is how the caller's words for times are read.
 func (t *turn) grammar(bareIsOnce bool) schedule.Options {
-	options := schedule.Options{Now: t.Store.Now(), BareIsOnce: bareIsOnce}
-	if name := t.Jobs.ZoneOf(t.caller.Person); name != "" {
-		options.Zone, _ = schedule.ParseZone(name) // stored zones were read before
-	}
+	options := t.Jobs.Grammar(t.caller.Person, "")
+	options.BareIsOnce = bareIsOnce
 	return options
 }
 

@@ -94,7 +94,7 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 		return err
 	}
 	forgetOthersWords(loop.History)
-	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Request: t.row.Text}
+	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Model: model, Request: t.row.Text}
 	if err := session.Follow(earlier); err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 	if err != nil && !explained {
 		return err
 	}
-	t.row.InputTokens, t.row.OutputTokens = outcome.Usage.Input, outcome.Usage.Output
+	t.row.InputTokens, t.row.OutputTokens = outcome.Usage.Input+session.Usage.Input, outcome.Usage.Output+session.Usage.Output
 	if card := closing(t.row.Text, outcome, failure); len(card.Blocks) > 0 {
 		t.show(card)
 	}

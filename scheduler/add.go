@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"errand/scheduler/schedule"
 	"errand/storage"
 )
 
@@ -66,6 +67,15 @@ func (s *Service) newJob(ctx context.Context, caller Caller, draft Draft) (stora
 // ZoneOf names the zone in which a person's clock times are read; it is empty if none is known.
 func (s *Service) ZoneOf(person storage.Person) string {
 	return cmp.Or(person.Zone(), s.Settings.Get().Timezone)
+}
+
+// Grammar reads times as of now, in the zone named or else the person's. Its zone is nil if that is unknown or wrong.
+func (s *Service) Grammar(person storage.Person, zone string) schedule.Options {
+	options := schedule.Options{Now: s.Store.Now()}
+	if name := cmp.Or(zone, s.ZoneOf(person)); name != "" {
+		options.Zone, _ = schedule.ParseZone(name) // saving a job says what is wrong with it
+	}
+	return options
 }
 
 // returnToThread has reminders and wake-ups come back to the thread of the direct chat that they were made in.

@@ -55,21 +55,35 @@ func briefing(assignment scheduler.Assignment) []string {
 }
 
 // soleCondition finds what a prompt waits for, if it asks for nothing else.
-var soleCondition = regexp.MustCompile(`(?i)^(?:(?:read|check|look at|open|watch|monitor|fetch) \S+?(?:,| and|\.) )?` +
-	`(?:(?:only )?(?:tell|let|alert|warn|notify|message|ping|report|say)(?: me)?(?: know)?(?: only)? (?:if|when|once|as soon as)|` +
+var soleCondition = regexp.MustCompile(`(?i)^(?:(?:read|check|(?:have a )?look at|see|go to|open|watch|monitor|fetch) \S+?(?:,? and|[,.]) )?` +
+	`(?:(?:i |only |just |want |need |to |a )*(?:tell|let|alert|warn|notify|message|ping|report|say|write|speak|shout|hear|know)` +
+	`(?: (?:to|me|know|up|something|only))* (?:if|when|once|as soon as)|(?:don't \w+(?: me)?|(?:stay|keep) (?:quiet|silent)) unless|` +
 	`sag (?:mir )?bescheid,? wenn|préviens-moi (?:si|quand)|avísame (?:si|cuando)|dej (?:mi )?vědět,? (?:když|až|pokud)) ((?:[^.;!?\n]|\.\S)+)[.!]?$`)
 
 // asksForMore finds in a condition a second request, or a question that wants an answer either way.
 var asksForMore = regexp.MustCompile(`(?i), |\b(?:and|or not|but|plus|also|always|otherwise|else|then|und|et|y)\b|\b(?:is|are|be)$| a (?:pošl|řekn|napiš|shr)`)
 
+// conditionOf returns the one thing that a quiet job waits for; "" if it asks for anything else.
+func conditionOf(assignment scheduler.Assignment) string {
+	if match := soleCondition.FindStringSubmatch(assignment.Job.Spec.Prompt); match != nil && assignment.MayStayQuiet() && !asksForMore.MatchString(match[1]) {
+		return match[1]
+	}
+	return ""
+}
+
 // question states the job. Small models call any condition met unless it is put to them as a question.
 func question(assignment scheduler.Assignment) string {
-	prompt := assignment.Job.Spec.Prompt
-	asked := `The person asked: "` + prompt + `"`
-	if match := soleCondition.FindStringSubmatch(prompt); match != nil && assignment.MayStayQuiet() && !asksForMore.MatchString(match[1]) {
-		asked += "\nCall Report. In text, say what the source shows now, with its figures. conditionMet answers this: is it true that " + match[1] + "? If not, it is false."
+	asked := `The person asked: "` + assignment.Job.Spec.Prompt + `"`
+	if condition := conditionOf(assignment); condition != "" {
+		asked += "\nCall Report. In text, say what the source shows now, with its figures. conditionMet answers this: is it true that " + condition + "? If not, it is false."
 	}
 	return asked
+}
+
+// onlyJudges is true of a run that has only to say whether a condition holds. Offered FileWrite, a small
+// model may save its finding in place of reporting it.
+func onlyJudges(assignment scheduler.Assignment) bool {
+	return assignment.Instructions == "" && conditionOf(assignment) != ""
 }
 
 // longestRepeated bounds the question that a quiet run is put again after each page, in bytes.

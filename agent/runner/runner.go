@@ -62,8 +62,8 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 		offered = append(offered, kit.WebTools(func() bool { return tools.AboutSelectors(job.Spec.Prompt) })...)
 	}
 	offered = append(offered, acting...)
-	if ending.WithFiles {
-		offered = append(offered, kit.FileTools(assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt))...)
+	if reads := assignment.HasFiles || tools.AboutFiles(job.Spec.Prompt); ending.WithFiles && (reads || !onlyJudges(assignment)) {
+		offered = append(offered, kit.FileTools(reads)...)
 	}
 
 	loop.Tools, loop.Steps = offered, at.Steps

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"errand/agent"
+	"errand/agent/llm"
 	"errand/prompts"
 	"errand/scheduler"
 	"errand/storage"
@@ -18,6 +19,8 @@ type Chat struct {
 	Jobs   *scheduler.Service
 	Caller scheduler.Caller // its Key is the turn's; each call adds its step
 	Kit    *Kit
+	Model  llm.Model // the turn's, for a second look at a request
+	Usage  llm.Usage // of those looks
 	// Request, the one before it, and Options decide which of the rarer arguments can matter.
 	Request string
 	Options scheduler.Choices

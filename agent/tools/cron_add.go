@@ -32,11 +32,12 @@ func (c *Chat) add(ctx context.Context, args addArguments) (agent.Result, error)
 // call that worked. The second repeat ends the turn.
 func (c *Chat) addOnce(ctx context.Context, draft scheduler.Draft) (_ agent.Result, err error) {
 	if c.IsSmallTalk() && !draft.Propose && c.mayQuestion() {
-		return agent.Result{}, &agent.Mistake{Reason: notAskedFor, NoExample: true}
+		return agent.Result{}, errNotAskedFor
 	}
 	if draft.Schedule, err = c.ownTime(draft.Spec, draft.BareIsOnce); err != nil {
 		return agent.Result{}, err
 	}
+	given := draft.Spec
 	draft.Message, draft.Prompt = c.eitherText(draft.Message, draft.Prompt, draft.Watch != "" || draft.Check != "")
 	c.completeNew(&draft.Spec)
 	unnamed := draft.Spec
@@ -50,6 +51,10 @@ func (c *Chat) addOnce(ctx context.Context, draft scheduler.Draft) (_ agent.Resu
 	if slices.Contains(c.added, caller.Key) {
 		c.repeats++
 		return agent.Result{Text: "That job is saved already. Do not call this again; just end.", End: c.repeats > 1}, nil
+	}
+	// After the key, which must be the same in a resumed turn whatever the model says then.
+	if err := c.lookAgain(ctx, given, &draft.Spec); err != nil {
+		return agent.Result{}, err
 	}
 	result, err := confirm(c.Jobs.Add(ctx, caller, draft))
 	if err == nil {

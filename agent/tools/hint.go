@@ -37,7 +37,6 @@ var (
 // Hint returns a line for the end of a turn's first message, with the call that the request seems to want; or "".
 // A small model picks the wrong tool far less often with one.
 func (c *Chat) Hint(jobs []storage.Job) string {
-	const longestRequest = 500 // a longer one is rarely a single order, and is slow to search
 	if len(c.Request) > longestRequest {
 		return ""
 	}

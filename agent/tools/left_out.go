@@ -13,7 +13,7 @@ import (
 // These find the details of a request that small models leave out of their calls.
 var (
 	pauseEnd   = regexp.MustCompile(`(?i)\b(?:pause|suspend|mute|hold|disable|off)\b[^,.;!]*? (?:(?:until|till?) ([^,.;!]+)|for ((?:\d+|an?|one|two|three) (?:hour|day|week|month)s?)\b)`)
-	endDate    = regexp.MustCompile(`(?i)\b(?:until|till?|through) ([^,.;!]+)`)
+	endDate    = regexp.MustCompile(`(?i)\b(?:until|till?|through|up to(?: and including)?) ([^,.;!]+)`)
 	stopsLater = regexp.MustCompile(`(?i)\b(?:stop|end)\b.*\b(?:after|on|by) (?:the )?(\d[^,.;!]*|\pL+ \d[^,.;!]*)`)
 	counted    = regexp.MustCompile(`(?i)\b(\d+) times(?: in total| only|$|[,.])`)
 	namesCount = regexp.MustCompile(`(?i)\b(?:times|twice|runs|most|total|\d+ ?x)\b`)

@@ -11,7 +11,7 @@ var (
 	aboutRooms    = regexp.MustCompile(`(?i)#\pL|slack|telegram|channel|group`)
 	aboutInbox    = regexp.MustCompile(`(?i)inbox|mail`)
 	aboutCriteria = regexp.MustCompile(`(?i)criteri|verif|succe`)
-	aboutLimits   = regexp.MustCompile(`(?i)\b(?:until|till?|through|between|from \d|during|times|total|stop|ends?|after|for (?:\d+|a|an|one|two|three|the next)|\w+ hours only|(?:business|office|working) hours|overnight|nag\w*|keep)\b|` +
+	aboutLimits   = regexp.MustCompile(`(?i)\b(?:until|till?|through|up to|between|from \d|during|times|total|stop|ends?|after|for (?:\d+|a|an|one|two|three|the next)|\w+ hours only|(?:business|office|working) hours|overnight|nag\w*|keep)\b|` +
 		`\b(?:bis|zwischen|mal|jusqu|entre|fois|pendant|hasta|veces|durante|mezi|dokud)\b|krát`)
 	aboutExtras = regexp.MustCompile(`(?i)\b(?:model|header|plain|paused|disabled|conversation|suggest\w*|propos\w+|visib\w+|private|admins|everyone|catch|missed)\b`)
 )

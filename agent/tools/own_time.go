@@ -31,8 +31,9 @@ var (
 
 // grammar reads times in a job's zone, else in the person's.
 func (c *Chat) grammar(zone string) schedule.Options {
-	known, _ := schedule.ParseZone(cmp.Or(zone, c.Jobs.ZoneOf(c.Caller.Person))) // saving will say what is wrong with it
-	return schedule.Options{Now: c.Jobs.Store.Now(), Zone: cmp.Or(known, time.UTC)}
+	options := c.Jobs.Grammar(c.Caller.Person, zone)
+	options.Zone = cmp.Or(options.Zone, time.UTC)
+	return options
 }
 
 // times is what code reads of time in the request, and in the one before if this only completes that.
@@ -54,7 +55,8 @@ func (c *Chat) ownTime(spec storage.Spec, bareIsOnce bool) (string, error) {
 	clues, options := c.times(spec.Timezone)
 	options.BareIsOnce = bareIsOnce
 	// How often to look at a source is the model's to choose; when to write to someone is not.
-	needsTime := bareReminder.MatchString(c.Request) || oneQuestion.MatchString(c.Request) && spec.Watch+spec.Check == ""
+	fillsAll := spec.Message != "" && spec.Prompt != "" && shareWord(c.Request, spec.Message) && !clues.More // a model that does so fills in a time too
+	needsTime := bareReminder.MatchString(c.Request) || (fillsAll || oneQuestion.MatchString(c.Request)) && spec.Watch+spec.Check == ""
 	timeless := vagueTime.MatchString(c.Request) || needsTime && !namesTime.MatchString(c.Request)
 	if timeless && len(clues.Mentions) == 0 && !strings.ContainsAny(withoutAddresses(c.Request), "0123456789") && c.mayQuestion() {
 		return "", &agent.Mistake{Reason: "When should that be?" + askForTime, NoExample: true}

@@ -25,6 +25,9 @@ var (
 	asksPolitely   = regexp.MustCompile(`(?i)remind me|(?:can|could|will|would) you`)
 )
 
+// longestRequest bounds the requests that get a hint or a second look. A longer one is rarely a single order.
+const longestRequest = 500
+
 // Asks reports whether a text holds a question.
 func Asks(text string) bool { return strings.ContainsAny(text, "?？؟") }
 

@@ -27,6 +27,7 @@ func TestBothTextsOrTheWrongOneAreSettledByTheRequest(t *testing.T) {
 	} {
 		t.Run(request, func(t *testing.T) {
 			w := newWorld(t).start()
+			w.modelAlways(llmtest.Say("")) // also when it is asked which it meant
 			w.one(w.member.ask(request+" every 2 hours", calls("CronAdd", `{"name": "Job", "schedule": "every 2h", %s}`, c.fields)), "Saved")
 			assert.Equal(t, c.want, w.job("Job").Kind())
 		})

@@ -136,6 +136,9 @@ func TestQuietRunIsAskedItsConditionAfterThePage(t *testing.T) {
 		"Check %s and report only if the backup failed":                      2,
 		"Check %s and tell me if the backup failed, and list the new alerts": 0,
 		"Check %s and tell me if the backup failed or not":                   0,
+		"See %s, and don't message me unless the backup failed":              2,
+		"Have a look at %s. I only need a message if the backup failed":      2,
+		"Check %s and tell me unless the backup failed":                      0,
 		"Summarise %s and tell me if the backup failed":                      0,
 	} {
 		t.Run(prompt, func(t *testing.T) {
@@ -146,6 +149,7 @@ func TestQuietRunIsAskedItsConditionAfterThePage(t *testing.T) {
 			w.none(w.advance(time.Hour))
 			assert.Equal(t, want, strings.Count(w.modelRead(), question))
 			assert.Contains(t, w.lastRequest().Last().Text, "The person asked")
+			assert.Equal(t, want == 0, w.lastRequest().Offers("FileWrite"))
 		})
 	}
 }

@@ -1,0 +1,73 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"errand/agent"
+	"errand/agent/llm"
+	"errand/prompts"
+	"errand/storage"
+)
+
+// fewestForCondition is the fewest words of a request that can name a time, a watch and a condition.
+const fewestForCondition = 6
+
+// lookAgain settles what a doubtful call leaves open, by a plain question to the model apart from the turn.
+// Small models answer that far better than they mend a call, in any wording; and since the judge is the same
+// model, a good one is not overruled. given is the call as it came, and spec what code has made of it.
+func (c *Chat) lookAgain(ctx context.Context, given storage.Spec, spec *storage.Spec) error {
+	request := c.wholeRequest()
+	addresses := len(address.FindAllString(request, 2))
+	if clues, _ := c.times(""); len(clues.Mentions) > 1 || len(request) > longestRequest || c.Caller.Tainted || spec.Check != "" {
+		return nil // the words may be another job's, or someone else's
+	}
+	switch {
+	case spec.Watch == "" && given.Message != "" && given.Prompt != "" && spec.Message == "" && addresses == 0:
+		return c.settleKind(ctx, request, given, spec)
+	case spec.Watch != "" && spec.Prompt+spec.Select == "" && addresses == 1 && !noCondition.MatchString(request):
+		words := address.ReplaceAllString(request, "the page")
+		if len(wordsOf(withoutAddresses(request))) >= fewestForCondition && c.sorted(ctx, "sort_watch", words) == "one" {
+			spec.Prompt = cmp.Or(address.ReplaceAllString(c.condition(), "the page"), words)
+		}
+	}
+	return nil
+}
+
+// settleKind chooses between the message and the prompt of a call that has both.
+func (c *Chat) settleKind(ctx context.Context, request string, given storage.Spec, spec *storage.Spec) error {
+	switch c.sorted(ctx, "sort_request", request) {
+	case "remind":
+		spec.Message, spec.Prompt = given.Message, ""
+	case "write":
+		if !shareWord(given.Message, given.Prompt) { // the work is split between them
+			spec.Prompt = strings.TrimRight(given.Message, ".") + ". " + given.Prompt
+		}
+	case "chat":
+		if c.mayQuestion() {
+			return errNotAskedFor
+		}
+	}
+	return nil
+}
+
+var errNotAskedFor = &agent.Mistake{Reason: notAskedFor, NoExample: true}
+
+// sorted returns the first word of the model's answer to a prompt of instructions and examples, in lower case.
+// It is "" if the model fails, which the turn's next request will report.
+func (c *Chat) sorted(ctx context.Context, prompt, words string) string {
+	const lead = "Message: "
+	parts := strings.Split(prompts.Text(prompt), "\n\n"+lead)
+	messages := []llm.Message{{Role: llm.System, Text: parts[0]}}
+	for _, example := range parts[1:] {
+		text, answer, _ := strings.CutLast(example, "\n")
+		messages = append(messages, llm.Message{Role: llm.User, Text: lead + text}, llm.Message{Role: llm.Assistant, Text: answer})
+	}
+	response, err := c.Model.Complete(ctx, llm.Request{Messages: append(messages, llm.Message{Role: llm.User, Text: lead + words})})
+	if err != nil {
+		return ""
+	}
+	c.Usage.Input, c.Usage.Output = c.Usage.Input+response.Usage.Input, c.Usage.Output+response.Usage.Output
+	return cmp.Or(wordsOf(response.Message.Text)...)
+}
