@@ -27,17 +27,26 @@ func (c *Chat) lookAgain(ctx context.Context, given storage.Spec, spec *storage.
 	case spec.Watch == "" && given.Message != "" && given.Prompt != "" && spec.Message == "" && addresses == 0:
 		return c.settleKind(ctx, request, given, spec)
 	case spec.Watch != "" && spec.Prompt+spec.Select == "" && addresses == 1 && !noCondition.MatchString(request):
-		words := address.ReplaceAllString(request, "the page")
-		if len(wordsOf(withoutAddresses(request))) >= fewestForCondition && c.sorted(ctx, "sort_watch", words) == "one" {
-			spec.Prompt = cmp.Or(address.ReplaceAllString(c.condition(), "the page"), words)
-		}
+		spec.Prompt = c.conditionIn(ctx, request)
 	}
 	return nil
 }
 
+// conditionIn returns a request's own words if the model can quote from them what they wait for; else "".
+func (c *Chat) conditionIn(ctx context.Context, request string) string {
+	if len(wordsOf(withoutAddresses(request))) < fewestForCondition {
+		return ""
+	}
+	words := address.ReplaceAllString(request, "the page")
+	if awaited := c.askApart(ctx, "watch_condition", words); noCondition.MatchString(awaited) || !shareWord(withoutAddresses(request), awaited) {
+		return ""
+	}
+	return cmp.Or(address.ReplaceAllString(c.condition(), "the page"), words)
+}
+
 // settleKind chooses between the message and the prompt of a call that has both.
 func (c *Chat) settleKind(ctx context.Context, request string, given storage.Spec, spec *storage.Spec) error {
-	switch c.sorted(ctx, "sort_request", request) {
+	switch cmp.Or(wordsOf(c.askApart(ctx, "sort_request", request))...) {
 	case "remind":
 		spec.Message, spec.Prompt = given.Message, ""
 	case "write":
@@ -54,9 +63,9 @@ func (c *Chat) settleKind(ctx context.Context, request string, given storage.Spe
 
 var errNotAskedFor = &agent.Mistake{Reason: notAskedFor, NoExample: true}
 
-// sorted returns the first word of the model's answer to a prompt of instructions and examples, in lower case.
+// askApart returns the model's answer to a prompt of instructions and examples.
 // It is "" if the model fails, which the turn's next request will report.
-func (c *Chat) sorted(ctx context.Context, prompt, words string) string {
+func (c *Chat) askApart(ctx context.Context, prompt, words string) string {
 	const lead = "Message: "
 	parts := strings.Split(prompts.Text(prompt), "\n\n"+lead)
 	messages := []llm.Message{{Role: llm.System, Text: parts[0]}}
@@ -69,5 +78,5 @@ func (c *Chat) sorted(ctx context.Context, prompt, words string) string {
 		return ""
 	}
 	c.Usage.Input, c.Usage.Output = c.Usage.Input+response.Usage.Input, c.Usage.Output+response.Usage.Output
-	return cmp.Or(wordsOf(response.Message.Text)...)
+	return response.Message.Text
 }

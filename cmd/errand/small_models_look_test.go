@@ -41,7 +41,7 @@ func TestCallWithBothTextsSavesNoRemarkAndNoInventedTime(t *testing.T) {
 }
 
 func TestModelIsAskedWhetherAWatchHasACondition(t *testing.T) {
-	for verdict, want := range map[string]string{"one": "Try the page hourly, I am hunting for a used cello", "any": ""} {
+	for verdict, want := range map[string]string{"a used cello": "Try the page hourly, I am hunting for a used cello", "changes": "", "Okay.": ""} {
 		t.Run(verdict, func(t *testing.T) {
 			w := newWorld(t).start()
 			page := w.site.serve("/ads", "<p>A tuba</p>")
