@@ -62,7 +62,17 @@ const (
 	markRerun                           // a result whose call runs again on resuming, as do those after it
 	markQuestion                        // a user's message that came from Review
 	markTruncated                       // an answer that hit the length limit
+	markPlanned                         // an answer that came from Planned
 )
+
+// Planned returns an answer that its caller has worked out. A turn whose steps end in it runs its calls
+// and closes with its text, with no request to the model.
+func Planned(text string, calls []llm.Call) llm.Message {
+	return llm.Message{Role: llm.Assistant, Text: text, Calls: calls, Marks: markPlanned}
+}
+
+// IsPlanned reports whether a step came from Planned.
+func IsPlanned(step llm.Message) bool { return step.Marks&markPlanned != 0 }
 
 // maxOverflows is how often a turn shrinks a request that the server finds too large.
 const maxOverflows = 2
@@ -95,6 +105,10 @@ func (t *turn) run(ctx context.Context) error {
 	for {
 		if err := t.runCalls(ctx); err != nil || t.Ended {
 			return err
+		}
+		if answer := t.Steps[lastNonResult(t.Steps)]; IsPlanned(answer) {
+			t.Text = answer.Text
+			return nil
 		}
 		if last := t.Steps[len(t.Steps)-1]; last.Role == llm.Assistant {
 			if closed, err := t.conclude(last); closed {

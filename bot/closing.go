@@ -1,6 +1,8 @@
 package bot
 
 import (
+	"cmp"
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,9 +14,24 @@ import (
 	"errand/scheduler"
 )
 
+// close says how a turn ended. Where a small model has copied out the list of jobs, code shows that list.
+func (t *turn) close(ctx context.Context, session *tools.Chat, outcome agent.Outcome, failure *scheduler.Failure) error {
+	rest, copied := tools.WithoutJobLines(tools.ForPeople(outcome.Text))
+	if copied = copied && session.Small; copied {
+		outcome.Text = cmp.Or(rest, "Here is what you have.")
+	}
+	if card := closing(t.row.Text, session.Wished, outcome, failure); len(card.Blocks) > 0 {
+		t.show(card)
+	}
+	if copied {
+		return t.jobs(ctx, "")
+	}
+	return nil
+}
+
 // closing words a turn's end. What was saved is said by receipts, and what was not by code: the
 // model's text never stands alone where it could be a promise that nothing keeps.
-func closing(request string, outcome agent.Outcome, failure *scheduler.Failure) (card chat.Card) {
+func closing(request string, wished bool, outcome agent.Outcome, failure *scheduler.Failure) (card chat.Card) {
 	changes, text := tools.ChangesIn(outcome.Steps), tools.ForPeople(outcome.Text)
 	nothing := "Nothing was saved."
 	if changes.Made > 0 {
@@ -34,7 +51,7 @@ func closing(request string, outcome agent.Outcome, failure *scheduler.Failure) 
 	case changes.Made > 0 && !outcome.Truncated:
 		card.Add(chat.Markdown, withoutRestating(request, text))
 	default:
-		unmet := changes.Made == 0 && (changes.Unasked || tools.MayWantChange(request) && !tools.OnlyAsks(request))
+		unmet := changes.Made == 0 && (wished || changes.Unasked || tools.MayWantChange(request) && !tools.OnlyAsks(request))
 		if unmet {
 			text = withoutSentences(text, claims.MatchString)
 		}

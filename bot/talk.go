@@ -94,22 +94,36 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 		return err
 	}
 	forgetOthersWords(loop.History)
-	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Model: model, Request: t.row.Text}
+	session := &tools.Chat{Jobs: t.Jobs, Caller: t.caller, Model: model, Small: llm.IsSmall(t.Settings.Get().Model.Name), Request: t.row.Text}
 	if err := session.Follow(earlier); err != nil {
+		return err
+	}
+	if session.Options, err = t.Jobs.ChoicesFor(ctx, t.caller); err != nil {
 		return err
 	}
 	if t.row.Steps != "" {
 		loop.Steps, err = tools.History([]storage.Turn{t.row})
 	} else {
-		loop.Steps, err = t.opening(ctx, session, topic, earlier, model.ContextSize())
+		loop.Steps, err = t.opening(ctx, session, topic, earlier)
 	}
-	if err != nil {
+	outcome := agent.Outcome{Steps: loop.Steps}
+	if err == nil {
+		t.equip(session, &loop, earlier)
+		outcome, err = t.run(ctx, session, loop)
+	}
+	failure, explained := errors.AsType[*scheduler.Failure](models.Explain(err, false))
+	if err != nil && !explained {
 		return err
 	}
+	t.row.InputTokens, t.row.OutputTokens = outcome.Usage.Input+session.Usage.Input, outcome.Usage.Output+session.Usage.Output
+	if err := t.close(ctx, session, outcome, failure); err != nil {
+		return err
+	}
+	return t.keepSteps(forHistory(t.row.Text, outcome.Steps))
+}
 
-	if err := t.equip(ctx, session, &loop, earlier); err != nil {
-		return err
-	}
+// run stores each step that the loop takes, and asks the model once about a change that it has not tried.
+func (t *turn) run(ctx context.Context, session *tools.Chat, loop agent.Loop) (agent.Outcome, error) {
 	steps := loop.Steps
 	loop.Record = func(ctx context.Context, recorded []llm.Message) error {
 		steps = recorded
@@ -126,42 +140,34 @@ func (t *turn) consult(ctx context.Context, model llm.Model, topic topic) error 
 		nudged = true
 		return prompts.Text("chat_nudge")
 	}
-
-	outcome, err := loop.Run(ctx)
-	failure, explained := errors.AsType[*scheduler.Failure](models.Explain(err, false))
-	if err != nil && !explained {
-		return err
-	}
-	t.row.InputTokens, t.row.OutputTokens = outcome.Usage.Input+session.Usage.Input, outcome.Usage.Output+session.Usage.Output
-	if card := closing(t.row.Text, outcome, failure); len(card.Blocks) > 0 {
-		t.show(card)
-	}
-	return t.keepSteps(forHistory(t.row.Text, outcome.Steps))
+	return loop.Run(ctx)
 }
 
 // equip gives the loop the tools and instructions of this caller, in this place.
-func (t *turn) equip(ctx context.Context, session *tools.Chat, loop *agent.Loop, earlier []storage.Turn) (err error) {
+func (t *turn) equip(session *tools.Chat, loop *agent.Loop, earlier []storage.Turn) {
 	kit := &tools.Kit{Reach: t.Reach, PersonID: t.caller.Person.ID, Key: t.caller.Key}
 	// The first step holds the person's words, and the reports that they may be about.
 	kit.Recall(loop.Steps[0].Text, slices.Concat(loop.History, loop.Steps))
 	for _, before := range earlier {
 		kit.Know(before.Text)
 	}
-	session.Kit = kit
+	session.Kit, session.Planned = kit, slices.ContainsFunc(loop.Steps, agent.IsPlanned)
 	session.Caller.Tainted = slices.ContainsFunc(slices.Concat(loop.History, loop.Steps), holdsOthersWords) || tools.ReadOutside(loop.Steps)
-	session.Options, err = t.Jobs.ChoicesFor(ctx, t.caller)
 	loop.Tools, loop.System = session.Tools(), session.Instructions()
-	return err
 }
 
 // opening writes the turn's first message: what the person may be referring to, their words, and the time.
-func (t *turn) opening(ctx context.Context, session *tools.Chat, topic topic, earlier []storage.Turn, contextSize int) ([]llm.Message, error) {
-	tx := t.Store.Read(ctx)
+// A small model's plan follows it, if there is one.
+func (t *turn) opening(ctx context.Context, session *tools.Chat, topic topic, earlier []storage.Turn) ([]llm.Message, error) {
+	tx, contextSize := t.Store.Read(ctx), session.Model.ContextSize()
 	jobs, glance, err := t.glance(tx, contextSize)
 	if err != nil {
 		return nil, err
 	}
-	heard, err := t.background(tx, topic, earlier, contextSize)
+	heard, latest, err := t.background(tx, topic, earlier, contextSize)
+	if err != nil {
+		return nil, err
+	}
 	options := t.grammar(false)
 	zone := "UTC; the person's zone is not known"
 	if options.Zone != nil {
@@ -171,11 +177,17 @@ func (t *turn) opening(ctx context.Context, session *tools.Chat, topic topic, ea
 	if t.caller.InRoom() {
 		now += ". This is a group chat"
 	}
-	said, hint := tools.AsData(forwarded, t.row.Text), ""
-	if !t.in.Forwarded {
-		said, hint = t.row.Text, session.Hint(jobs)
+	first := func(said, hint string) llm.Message {
+		return llm.Message{Role: llm.User, Text: strings.Join(slices.Concat(glance, heard, []string{said, now + "]" + hint}), "\n\n")}
 	}
-	return []llm.Message{{Role: llm.User, Text: strings.Join(slices.Concat(glance, heard, []string{said, now + "]" + hint}), "\n\n")}}, err
+	if t.in.Forwarded {
+		return []llm.Message{first(tools.AsData(forwarded, t.row.Text), "")}, nil
+	}
+	answer, planned, err := session.Plan(ctx, tools.Standing{Jobs: jobs, Latest: latest})
+	if planned {
+		return []llm.Message{first(t.row.Text, ""), answer}, nil
+	}
+	return []llm.Message{first(t.row.Text, session.Hint(jobs))}, err
 }
 
 // showTyping keeps the platform's indicator up until stop is called. A quick answer costs no call.

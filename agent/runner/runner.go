@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -45,7 +46,12 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	}
 	limits := r.Reach.Settings.Get().Limits
 	loop := agent.Loop{Model: model, System: instructions(assignment), History: onlyTalk(history), MaxSteps: limits.Steps, MaxTokens: limits.RunTokens}
-	var usage scheduler.Usage
+	apart := tools.Apart{Model: model, Small: llm.IsSmall(cmp.Or(assignment.Model, r.Settings.Get().Model.Name))}
+	judged, settled, err := r.byJudgement(ctx, assignment, &apart)
+	usage := scheduler.Usage{ModelCalls: apart.Calls, InputTokens: apart.Usage.Input, OutputTokens: apart.Usage.Output}
+	if judged.Usage = usage; settled || err != nil {
+		return judged, models.Explain(err, assignment.Model != "")
+	}
 	at, err := begin(ctx, loop, assignment, &usage)
 	if err != nil {
 		return scheduler.Result{Usage: usage}, models.Explain(err, assignment.Model != "")

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"errand/agent"
-	"errand/agent/llm"
 	"errand/prompts"
 	"errand/scheduler"
 	"errand/storage"
@@ -16,20 +15,25 @@ import (
 
 // Chat is the tools of one chat turn.
 type Chat struct {
+	Apart  // with the turn's model
 	Jobs   *scheduler.Service
 	Caller scheduler.Caller // its Key is the turn's; each call adds its step
 	Kit    *Kit
-	Model  llm.Model // the turn's, for a second look at a request
-	Usage  llm.Usage // of those looks
+	// Planned says that the turn's calls are Plan's, so there is no model to send one back to.
+	Planned bool
+	// Wished says that Plan found a wish for a change, whether or not it could plan that.
+	Wished bool
 	// Request, the one before it, and Options decide which of the rarer arguments can matter.
 	Request string
 	Options scheduler.Choices
 
 	before     string
 	unfinished bool // the request before changed nothing, so this one may be the rest of it
+	onlyTalks  bool // Plan has found no wish for a job in it
 
 	added      []string // the keys of the jobs that this turn has made
 	repeats    int
+	removed    int
 	questioned bool // a schedule has been sent back as not the person's
 }
 

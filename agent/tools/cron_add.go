@@ -12,7 +12,7 @@ import (
 )
 
 type addArguments struct {
-	Name     string `json:"name"`
+	Name     string `json:"name,omitempty"`
 	Schedule string `json:"schedule"`
 	jobFields
 	Enabled *bool `json:"enabled,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -111,6 +112,13 @@ func Glance(jobs []storage.Job) string {
 		return text
 	}
 	return strings.Join(short, "\n")
+}
+
+var copiedJobs = regexp.MustCompile("(?m)(?:^```\\w*\n)?(?:^[ \t]*\\{\"id\": ?\".*\"schedule\":.*\\},?[ \t]*(?:\n|$))+(?:```$)?")
+
+// WithoutJobLines takes out of a model's text the lines that it has copied from a list of jobs.
+func WithoutJobLines(text string) (rest string, copied bool) {
+	return strings.TrimSpace(copiedJobs.ReplaceAllString(text, "")), copiedJobs.MatchString(text)
 }
 
 func jsonLine(value any) string {

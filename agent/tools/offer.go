@@ -52,7 +52,7 @@ func (c *Chat) Tools() []agent.Tool {
 		argumentGroup{extras, []string{"model", "plain"}})
 	maySelect := func() bool { return AboutSelectors(words) || c.Kit.ReadSomething() }
 
-	add := newTool(cronAdd, c.add).Without(hidden...).Without("visibility", "catchUp", "repeatEvery").WithoutUntil("select", maySelect).
+	add := newTool(cronAdd, c.add).Urging("name").Without(hidden...).Without("visibility", "catchUp", "repeatEvery").WithoutUntil("select", maySelect).
 		Mentioning(slices.Concat(shared, unneeded(argumentGroup{extras, []string{"enabled", "propose", "conversationSessionId"}}))...)
 	update := newTool(cronUpdate, c.update).Without(hidden...).Without("when", "conversationSessionId").WithoutUntil("select", maySelect).
 		Mentioning(slices.Concat(shared, unneeded(argumentGroup{limits, []string{"repeatEvery"}}, argumentGroup{extras, []string{"visibility", "catchUp"}}))...)

@@ -16,8 +16,10 @@ var (
 	vagueTime    = regexp.MustCompile(`(?i)\b(?:later|some ?time|some ?day|soon|regularly|periodically|occasionally|so often|now and then|time to time)\b`)
 	bareReminder = regexp.MustCompile(`(?i)\bremind me\b|\ba reminder\b`)
 	// qualifies finds the words by which the right time may differ from the one that a request names.
-	qualifies = regexp.MustCompile(`(?i)\b(?:before|after|earlier|later|ahead|advance|prior|same|a bit|moment|shortly|until|till?|from \d|start\w*|except|but|not|` +
-		`vor|vorher|nach|halb|viertel|avant|après|moins|et|antes|después|menos|po|půl|čtvrt)\b|před|dřív`)
+	qualifies = regexp.MustCompile(`(?i)(?:^|\PL)(?:before|after|earlier|later|ahead|advance|prior|same|a bit|moment|shortly|until|till?|from \d+|start\w*|except|but|not|` +
+		`vor|vorher|nach|halb|viertel|avant|après|moins|et|antes|después|menos|po|půl|čtvrt)(?:\PL|$)|před|dřív`)
+	// fractions finds those of them that the grammar reads, where they are part of a clock time.
+	fractions = regexp.MustCompile(`(?i)halb|viertel (?:vor|nach)|et (?:demie|quart)|moins le quart|menos cuarto|půl|čtvrt `)
 	// changesRhythm finds words by which a time repeats, or falls on another day, and which the grammar does not read.
 	changesRhythm = regexp.MustCompile(`(?i)\b(?:always|altern|immer|zweiwöch|zweite|dritte|vierte|toujours|sur deux|veille|le (?:lun|mar|mercre|jeu|vendre|same)di|le dimanche|siempre|vžd|druh|třet)|übernächst|přespříšt`)
 	// onlyMoves matches a request that does nothing but give a job the time #.
@@ -42,9 +44,19 @@ func (c *Chat) times(zone string) (schedule.Clues, schedule.Options) {
 	words := withoutAddresses(c.wholeRequest())
 	clues := schedule.Find(words, options)
 	if len(clues.Mentions) > 0 {
-		clues.More = clues.More || qualifies.MatchString(words) || changesRhythm.MatchString(words) || !clues.Translated && !inEnglish.MatchString(words)
+		clues.More = clues.More || qualified(words, clues) || changesRhythm.MatchString(words) || !clues.Translated && !inEnglish.MatchString(words)
 	}
 	return clues, options
+}
+
+// qualified reports whether a text has words by which the right time may differ from those that code has read in it.
+func qualified(words string, clues schedule.Clues) bool {
+	if slices.ContainsFunc(clues.Mentions, func(said schedule.Mention) bool {
+		return strings.Contains(said.Text, "half past") || strings.Contains(said.Text, "quarter")
+	}) {
+		words = fractions.ReplaceAllString(words, " ")
+	}
+	return qualifies.MatchString(words)
 }
 
 // ownTime holds a new job's schedule to the person's own words, and returns the one to save. It replaces only
@@ -52,6 +64,9 @@ func (c *Chat) times(zone string) (schedule.Clues, schedule.Options) {
 // A model may have read more than code can, so in any other doubt it is asked once, and may insist.
 func (c *Chat) ownTime(spec storage.Spec, bareIsOnce bool) (string, error) {
 	given := schedule.InEnglish(spec.Schedule)
+	if c.Planned {
+		return given, nil
+	}
 	clues, options := c.times(spec.Timezone)
 	options.BareIsOnce = bareIsOnce
 	// How often to look at a source is the model's to choose; when to write to someone is not.
@@ -99,6 +114,12 @@ func sameTimes(a, b schedule.Schedule, now time.Time) bool {
 	return slices.EqualFunc(a.Upcoming(now, samples), b.Upcoming(now, samples), time.Time.Equal)
 }
 
+func sameClock(a, b schedule.Schedule, now time.Time) bool {
+	first, _ := a.Next(now)
+	second, _ := b.Next(now)
+	return first.In(a.Zone()).Format(time.Kitchen) == second.In(b.Zone()).Format(time.Kitchen)
+}
+
 // choosesAfternoon reports whether a model has read a time such as "at 7" as 19:00.
 func choosesAfternoon(meant schedule.Schedule, said schedule.Mention, now time.Time) bool {
 	a, fires := meant.Next(now)
@@ -141,7 +162,7 @@ func onCalendar(s schedule.Schedule) bool {
 
 // mayQuestion is true once in a turn, so that a model can insist on what only it can read, such as "on Christmas Eve".
 func (c *Chat) mayQuestion() bool {
-	first := !c.questioned
+	first := !c.questioned && !c.Planned
 	c.questioned = true
 	return first
 }

@@ -63,7 +63,7 @@ func (c *Chat) wholeRequest() string {
 func (c *Chat) IsSmallTalk() bool {
 	words := recalls.ReplaceAllString(c.wholeRequest(), "it")
 	remark := remarks.MatchString(words) || OnlyAsks(words) && !namesTime.MatchString(words) && !strings.ContainsAny(words, "0123456789")
-	return forbids.MatchString(words) || remark && !orders.MatchString(words) && !revises.MatchString(words) &&
+	return c.onlyTalks || forbids.MatchString(words) || remark && !orders.MatchString(words) && !revises.MatchString(words) &&
 		!namesReminder.MatchString(words) && !namesChange.MatchString(words) && !namesSource.MatchString(words)
 }
 
@@ -102,5 +102,7 @@ func (c *Chat) eitherText(message, prompt string, looks bool) (_, _ string) {
 
 func shareWord(a, b string) bool {
 	known := wordsOf(a)
-	return slices.ContainsFunc(wordsOf(b), func(word string) bool { return slices.Contains(known, word) })
+	return slices.ContainsFunc(wordsOf(b), func(word string) bool { return slices.Contains(known, word) && !commonWord.MatchString(word) })
 }
+
+var commonWord = regexp.MustCompile(`^(?:the|and|for|with|about|from|that|this|you|your)$`)

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"errand/agent"
-	"errand/agent/llm"
-	"errand/prompts"
 	"errand/storage"
 )
 
@@ -20,15 +18,18 @@ const fewestForCondition = 6
 func (c *Chat) lookAgain(ctx context.Context, given storage.Spec, spec *storage.Spec) error {
 	request := c.wholeRequest()
 	addresses := len(address.FindAllString(request, 2))
-	if clues, _ := c.times(""); len(clues.Mentions) > 1 || len(request) > longestRequest || c.Caller.Tainted || spec.Check != "" {
-		return nil // the words may be another job's, or someone else's
+	bothTexts := spec.Watch == "" && given.Message != "" && given.Prompt != "" && spec.Message == "" && addresses == 0
+	bareWatch := spec.Watch != "" && spec.Prompt+spec.Select == "" && addresses == 1 && !noCondition.MatchString(request)
+	if !bothTexts && !bareWatch || len(request) > longestRequest || c.Caller.Tainted || spec.Check != "" {
+		return nil
 	}
-	switch {
-	case spec.Watch == "" && given.Message != "" && given.Prompt != "" && spec.Message == "" && addresses == 0:
+	if clues, _ := c.times(""); len(clues.Mentions) > 1 {
+		return nil // the words may be another job's
+	}
+	if bothTexts {
 		return c.settleKind(ctx, request, given, spec)
-	case spec.Watch != "" && spec.Prompt+spec.Select == "" && addresses == 1 && !noCondition.MatchString(request):
-		spec.Prompt = c.conditionIn(ctx, request)
 	}
+	spec.Prompt = c.conditionIn(ctx, request)
 	return nil
 }
 
@@ -63,20 +64,8 @@ func (c *Chat) settleKind(ctx context.Context, request string, given storage.Spe
 
 var errNotAskedFor = &agent.Mistake{Reason: notAskedFor, NoExample: true}
 
-// askApart returns the model's answer to a prompt of instructions and examples.
-// It is "" if the model fails, which the turn's next request will report.
+// askApart is "" if the model fails. The job is saved all the same, and its receipt shows as what.
 func (c *Chat) askApart(ctx context.Context, prompt, words string) string {
-	const lead = "Message: "
-	parts := strings.Split(prompts.Text(prompt), "\n\n"+lead)
-	messages := []llm.Message{{Role: llm.System, Text: parts[0]}}
-	for _, example := range parts[1:] {
-		text, answer, _ := strings.CutLast(example, "\n")
-		messages = append(messages, llm.Message{Role: llm.User, Text: lead + text}, llm.Message{Role: llm.Assistant, Text: answer})
-	}
-	response, err := c.Model.Complete(ctx, llm.Request{Messages: append(messages, llm.Message{Role: llm.User, Text: lead + words})})
-	if err != nil {
-		return ""
-	}
-	c.Usage.Input, c.Usage.Output = c.Usage.Input+response.Usage.Input, c.Usage.Output+response.Usage.Output
-	return response.Message.Text
+	answer, _ := c.ask(ctx, prompt, nil, words)
+	return answer
 }

@@ -26,7 +26,7 @@ func TestFind(t *testing.T) {
 		"on friday at 9am send the weekly report":                {phrases: []string{"on friday at 9am"}, more: true},
 		"check the page daily":                                   {phrases: []string{"daily"}, more: true},
 		"Zítra v 15:30 mi připomeň balík":                        {phrases: []string{"tomorrow at 15:30"}},
-		"Erinnere mich morgen um halb acht":                      {more: true},
+		"Erinnere mich morgen um dreiviertel acht":               {more: true},
 		"meditate for 20 minutes":                                {more: true},
 		"buy 5 apples in town":                                   {},
 		"":                                                       {},

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -11,8 +12,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A glossary's lines read "words | other words = English". A # stands for figures, on both sides.
-// Words that a literal rendering would get wrong, such as "halb acht", are left out and so stay unread.
+// A glossary's lines read "words | other words = English". A # stands for a number, on both sides, and
+// in the English ## stands for the hour before it, since "halb acht" is half past seven.
 //
 //go:embed glossaries/*.txt
 var glossaryFiles embed.FS
@@ -81,7 +82,7 @@ func (g glossary) translate(text string, tokens []token, words []string) (englis
 	copied := 0
 	for i := 0; i < len(tokens); i++ {
 		for _, e := range slices.Concat(g[words[i]], g["#"]) {
-			rendered, matches := e.render(tokens[i:], words[i:])
+			rendered, matches := g.render(e, tokens[i:], words[i:])
 			if !matches {
 				continue
 			}
@@ -94,18 +95,43 @@ func (g glossary) translate(text string, tokens []token, words []string) (englis
 	return out.String() + text[copied:], telling
 }
 
-// render returns the entry's English, if the tokens begin with its words.
-func (e entry) render(tokens []token, words []string) (english string, matches bool) {
+// render returns an entry's English, if the tokens begin with its words.
+func (g glossary) render(e entry, tokens []token, words []string) (english string, matches bool) {
+	if len(e.words) > len(tokens) {
+		return "", false
+	}
 	english = e.english
 	for i, word := range e.words {
-		switch {
-		case i < len(tokens) && word == "#" && tokens[i].kind == numeral:
-			english = strings.Replace(english, "#", words[i], 1)
-		case i >= len(tokens) || word != words[i]:
+		if word == words[i] {
+			continue
+		} else if word != "#" {
 			return "", false
+		}
+		number := g.figures(tokens[i], words[i])
+		hour, whole := wholeNumber(number)
+		switch before := strings.Contains(english, "##"); {
+		case number == "", before && (!whole || hour < 1 || hour > 12):
+			return "", false
+		case before:
+			english = strings.Replace(english, "##", strconv.Itoa((hour+10)%12+1), 1)
+		default:
+			english = strings.Replace(english, "#", number, 1)
 		}
 	}
 	return english, true
+}
+
+// figures returns a numeral as it is, and the language's word for a number up to twelve in figures; else "".
+func (g glossary) figures(t token, word string) string {
+	if t.kind == numeral {
+		return word
+	}
+	for _, e := range g[word] {
+		if at := slices.Index(numberWords[:12], e.english); at >= 0 && len(e.words) == 1 {
+			return strconv.Itoa(at + 1)
+		}
+	}
+	return ""
 }
 
 // InEnglish returns a schedule in Czech, French, German or Spanish, or with a common misspelling, as the grammar reads it. Any other text,

@@ -17,6 +17,9 @@ func TestOtherLanguagesGiveTheSameTimes(t *testing.T) {
 		"every 2h":             {"alle zwei Stunden", "toutes les 2 heures", "cada 2 horas", "každé dvě hodiny"},
 		"every 1h":             {"stündlich", "jede Stunde", "toutes les heures", "cada hora", "každou hodinu"},
 		"tomorrow 09:00":       {"morgen früh um 9", "Morgen um 9 Uhr", "demain matin à 9h", "mañana a las 9 de la mañana", "zítra v 9 hodin ráno"},
+		"tomorrow 19:30":       {"morgen um halb acht abends", "demain à sept heures et demie du soir", "mañana a las siete y media de la tarde", "zítra v půl osmé večer", "zítra v půl 8 večer"},
+		"tomorrow 07:45":       {"morgen um viertel vor acht", "demain à 8 heures moins le quart", "mañana a las ocho menos cuarto", "zítra ve tři čtvrtě na osm"},
+		"tomorrow 12:30":       {"morgen um halb eins", "zítra v půl jedné"},
 		"today 20:00":          {"heute Abend um 8", "ce soir à 8 heures", "esta noche a las ocho", "dnes večer v osm"},
 		"3 march 17:30":        {"übermorgen um 17:30 Uhr", "übermorgen um 17 Uhr 30", "après-demain à 17 heures 30", "après-demain à 17h30", "pasado mañana a las 5 y media de la tarde", "pozítří v 17:30"},
 		"daily 07:30":          {"jeden Morgen um 7:30", "täglich 7:30", "tous les matins à 7h30", "todos los días a las 7:30", "každé ráno v 7:30"},
@@ -39,7 +42,7 @@ func TestOtherLanguagesGiveTheSameTimes(t *testing.T) {
 
 func TestWhatCannotBeReadWholeIsNotTranslated(t *testing.T) {
 	for _, text := range []string{
-		"morgen um halb acht", "zítra v půl osmé", "demain à 8 heures moins le quart", "le vendredi à 17h", "mañana a las 8 menos diez",
+		"morgen um halb zwanzig", "morgen um dreiviertel acht", "le vendredi à 17h", "mañana a las 8 menos diez",
 		"9 am", "once a day at 9", "0 9 * * 1-5", "",
 	} {
 		assert.Equal(t, text, schedule.InEnglish(text))
