@@ -87,8 +87,8 @@ func (t *turn) findTopic(ctx context.Context) (found topic, err error) {
 
 // background returns the jobs and reports that a message may refer to, and that the conversation
 // does not hold yet: the one it replies to, and those that arrived here since its last turn.
-// The newest of them is about latestJob.
-func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, contextSize int) (parts []string, latestJob string, err error) {
+// It also returns the newest message among them.
+func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, contextSize int) (parts []string, latest storage.Post, err error) {
 	place := t.caller.Place
 	since, thread := tx.Now.Add(-recentEnough), &place.Thread
 	switch {
@@ -103,12 +103,12 @@ func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, c
 	posts := []storage.Post{about.reply}
 	if about.reply.JobID == "" || about.threadJob != "" && about.reply.Message == place.Thread {
 		if posts, err = tx.LatestPosts(place.Chat, thread, since, recentPosts); err != nil {
-			return nil, "", err
+			return nil, latest, err
 		}
 	}
 	if len(posts) == 0 && about.threadJob != "" {
 		if posts, err = latestOf(tx, about.threadJob, since); err != nil {
-			return nil, "", err
+			return nil, latest, err
 		}
 	}
 	// The newest report is the likeliest subject, and gets the most room: about a quarter of the context.
@@ -118,13 +118,13 @@ func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, c
 	for _, post := range posts {
 		job, err := tx.Job(post.JobID)
 		if err != nil {
-			return nil, "", err
+			return nil, latest, err
 		}
 		// What was posted in a room is for all who are in it.
 		if post.RunID != 0 && !slices.Contains(runs, post.RunID) && (place.Shared || t.caller.CanShow(job)) {
 			run, err := tx.Run(post.RunID)
 			if err != nil && !errors.Is(err, storage.ErrNotFound) {
-				return nil, "", err
+				return nil, latest, err
 			}
 			about := "what job " + job.ID + " sent"
 			if job.OwnerID != t.caller.Person.ID {
@@ -136,14 +136,14 @@ func (t *turn) background(tx *storage.Tx, about topic, earlier []storage.Turn, c
 		if t.caller.CanShow(job) && !slices.Contains(jobs, job.ID) {
 			summary, err := scheduler.Summarise(tx, job, t.caller.Person)
 			if err != nil {
-				return nil, "", err
+				return nil, latest, err
 			}
 			parts = append(parts, tools.AsData("a job that this chat has just heard of", tools.DescribeJob(summary, len(jobs) == 0)))
 			jobs = append(jobs, job.ID)
 		}
 	}
 	slices.Reverse(parts)
-	return parts, cmp.Or(jobs...), nil
+	return parts, cmp.Or(posts...), nil
 }
 
 // latestOf stands in for a post where a job's conversation is continued away from the chat that it reports to.

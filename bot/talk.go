@@ -183,7 +183,8 @@ func (t *turn) opening(ctx context.Context, session *tools.Chat, topic topic, ea
 	if t.in.Forwarded {
 		return []llm.Message{first(tools.AsData(forwarded, t.row.Text), "")}, nil
 	}
-	answer, planned, err := session.Plan(ctx, tools.Standing{Jobs: jobs, Latest: latest})
+	standing := tools.Standing{Jobs: jobs, Latest: latest.JobID, Reported: latest.RunID != 0, Topic: cmp.Or(topic.reply.JobID, topic.threadJob)}
+	answer, planned, err := session.Plan(ctx, standing)
 	if planned {
 		return []llm.Message{first(t.row.Text, ""), answer}, nil
 	}

@@ -35,7 +35,11 @@ func addsCheck(old, spec storage.Spec) bool {
 }
 
 func whyProposeChange(caller Caller, job storage.Job, change storage.Change) string {
-	return whyPropose(caller, job.Spec, specAfter(job, change))
+	reason := whyPropose(caller, job.Spec, specAfter(job, change))
+	if reason == "" && caller.Guessing {
+		return "I am not sure that you mean this job."
+	}
+	return reason
 }
 
 func specAfter(job storage.Job, change storage.Change) storage.Spec {

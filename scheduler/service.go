@@ -65,6 +65,8 @@ type Caller struct {
 	Place *Place
 	// Tainted says that a tool has read outside content in this turn, so every change needs a press.
 	Tainted bool
+	// Guessing says that a model may have picked the wrong job, so a change to it needs a press.
+	Guessing bool
 	// Key, if set, makes the change happen once however often it is asked for.
 	Key string
 }

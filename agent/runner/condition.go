@@ -14,22 +14,29 @@ const judgeOverhead = 2000
 
 // byJudgement settles a small model's run that only waits for something, with one plain question and no tools.
 // Any other run, and one with no clear answer, is left to the loop.
-func (r *Runner) byJudgement(ctx context.Context, assignment scheduler.Assignment, apart *tools.Apart) (_ scheduler.Result, settled bool, err error) {
+func (r *Runner) byJudgement(ctx context.Context, assignment scheduler.Assignment, apart *tools.Apart) (finding tools.Finding, settled bool, err error) {
 	spec := assignment.Job.Spec
 	plain := assignment.Instructions+spec.Criteria+spec.StopWhen == "" && len(spec.Connections) == 0 && !tools.AboutFiles(spec.Prompt)
 	if !apart.Small || !plain || !assignment.MayStayQuiet() || !tools.OnlyWaits(spec.Prompt) {
-		return scheduler.Result{}, false, nil
+		return finding, false, nil
 	}
 	source := r.soleSource(ctx, assignment)
 	if source == "" || llm.EstimateTokens(source)+judgeOverhead > apart.Model.ContextSize() {
-		return scheduler.Result{}, false, nil
+		return finding, false, nil
 	}
-	finding, err := apart.Judge(ctx, source, spec.Prompt)
-	if !finding.Met {
-		return scheduler.Result{}, finding.Text != "", err
-	}
+	finding, err = apart.Judge(ctx, source, spec.Prompt)
 	// A watch is shown only what is new. Whether a page still says what a task has reported, the loop can tell.
-	return scheduler.Result{Report: finding.Text}, spec.Watch != "" || len(assignment.Reports) == 0, nil
+	mayRepeat := finding.Met && spec.Watch == "" && len(assignment.Reports) > 0
+	return finding, finding.Text != "" && !mayRepeat, err
+}
+
+// resultOf keeps a finding in the run's trace, where it also explains a quiet run.
+func resultOf(finding tools.Finding, usage scheduler.Usage) scheduler.Result {
+	usage.Trace = traceText([]tools.TracedCall{{Tool: "Judgement", Result: finding.Text}})
+	if !finding.Met {
+		return scheduler.Result{Usage: usage}
+	}
+	return scheduler.Result{Report: finding.Text, Usage: usage}
 }
 
 // soleSource returns the whole of the one text that a run is about; "" if there is no such text.

@@ -47,10 +47,12 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	limits := r.Reach.Settings.Get().Limits
 	loop := agent.Loop{Model: model, System: instructions(assignment), History: onlyTalk(history), MaxSteps: limits.Steps, MaxTokens: limits.RunTokens}
 	apart := tools.Apart{Model: model, Small: llm.IsSmall(cmp.Or(assignment.Model, r.Settings.Get().Model.Name))}
-	judged, settled, err := r.byJudgement(ctx, assignment, &apart)
+	finding, settled, err := r.byJudgement(ctx, assignment, &apart)
 	usage := scheduler.Usage{ModelCalls: apart.Calls, InputTokens: apart.Usage.Input, OutputTokens: apart.Usage.Output}
-	if judged.Usage = usage; settled || err != nil {
-		return judged, models.Explain(err, assignment.Model != "")
+	if err != nil {
+		return scheduler.Result{Usage: usage}, models.Explain(err, assignment.Model != "")
+	} else if settled {
+		return resultOf(finding, usage), nil
 	}
 	at, err := begin(ctx, loop, assignment, &usage)
 	if err != nil {
@@ -93,8 +95,7 @@ func (r *Runner) Run(ctx context.Context, assignment scheduler.Assignment) (sche
 	result.Cuts, result.Private = at.Cuts+max(outcome.Cuts, kit.Cuts()), kit.Private
 	addUsage(&result.Usage, outcome)
 	if calls := tools.Trace(outcome.Steps); len(calls) > 0 {
-		trace, _ := json.Marshal(calls) // strings always encode
-		result.Usage.Trace = string(trace)
+		result.Usage.Trace = traceText(calls)
 	}
 	if err != nil {
 		return result, models.Explain(err, assignment.Model != "")
@@ -129,6 +130,11 @@ func addUsage(usage *scheduler.Usage, outcome agent.Outcome) {
 	usage.ModelCalls += outcome.ModelCalls
 	usage.InputTokens += outcome.Usage.Input
 	usage.OutputTokens += outcome.Usage.Output
+}
+
+func traceText(calls []tools.TracedCall) string {
+	text, _ := json.Marshal(calls) // strings always encode
+	return string(text)
 }
 
 func askOnceToChoose() func(string) string {

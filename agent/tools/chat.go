@@ -28,12 +28,12 @@ type Chat struct {
 	Options scheduler.Choices
 
 	before     string
-	unfinished bool // the request before changed nothing, so this one may be the rest of it
-	onlyTalks  bool // Plan has found no wish for a job in it
+	unfinished bool   // the request before changed nothing, so this one may be the rest of it
+	latest     string // as in Standing
+	onlyTalks  bool   // Plan has found no wish for a job in it
 
 	added      []string // the keys of the jobs that this turn has made
 	repeats    int
-	removed    int
 	questioned bool // a schedule has been sent back as not the person's
 }
 

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"strings"
 
 	"errand/agent"
 	"errand/scheduler"
@@ -15,12 +16,13 @@ func (c *Chat) run(ctx context.Context, args idArgument) (agent.Result, error) {
 	return confirm(c.Jobs.RunNow(ctx, c.caller(ctx), args.ID))
 }
 
-// remove stops a small model that goes on down the list, past the jobs that it was asked to remove.
+// remove asks for a press where a small model picks a job that the request neither names nor follows.
+// Such a model takes the nearest for one that does not exist, and may go on down the list.
 func (c *Chat) remove(ctx context.Context, args idArgument) (agent.Result, error) {
-	if c.removed++; c.Small && !c.Planned && c.removed > 1 && !allJobs.MatchString(c.Request) {
-		if job, err := c.Jobs.Job(ctx, c.Caller, args.ID, scheduler.Manage); err == nil && !c.mentions(job.Name+" "+job.ID) {
-			return agent.Result{}, &agent.Mistake{Reason: "The request does not name job " + job.ID + ", so it stays.", NoExample: true}
-		}
+	caller := c.caller(ctx)
+	if c.Small && !allJobs.MatchString(c.Request) {
+		job, err := c.Jobs.Job(ctx, caller, args.ID, scheduler.Manage) // if this fails, Remove says why
+		caller.Guessing = err == nil && job.ID != c.latest && !c.mentions(job.Name) && !strings.Contains(strings.ToLower(c.Request), job.ID)
 	}
-	return confirm(c.Jobs.Remove(ctx, c.caller(ctx), args.ID))
+	return confirm(c.Jobs.Remove(ctx, caller, args.ID))
 }

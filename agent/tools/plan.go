@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,6 +55,9 @@ func (w wish) changes() bool {
 type Standing struct {
 	Jobs   []storage.Job // all of the person's
 	Latest string        // the id of the job that the chat last heard of
+	// Reported says that it heard a report, which has since taken the place of whatever was said before.
+	Reported bool
+	Topic    string // the id of the job whose message or thread the request answers
 }
 
 // planContext is the least context, in tokens, that holds the examples, the jobs and an answer.
@@ -65,7 +69,9 @@ var beyondPlans = regexp.MustCompile(`(?i)#\pL|\b(?:slack|telegram|channel|inbox
 // Plan has a small model write down what the request asks for, and returns the calls for that, or a question,
 // as the turn's only answer. With no plan, the turn is the model's own.
 func (c *Chat) Plan(ctx context.Context, standing Standing) (answer llm.Message, planned bool, err error) {
-	if !c.mayPlan() {
+	c.latest = cmp.Or(standing.Topic, standing.Latest)
+	standing.Latest = c.latest
+	if _, listed := standing.latest(); !c.mayPlan() || standing.Topic != "" && !listed {
 		return answer, false, nil
 	}
 	wishes, err := c.wishes(ctx, standing)
@@ -108,10 +114,11 @@ func (c *Chat) wishes(ctx context.Context, standing Standing) (wishes []wish, er
 	if len(background) > 0 {
 		background = slices.Insert(background, 0, "Jobs:")
 	}
-	if latest, ok := standing.latest(); c.before != "" && len(c.before) <= longestRequest && (ok || c.unfinished) {
-		background = append(background, "Earlier: "+singleLine(c.before))
-	} else if ok {
+	switch latest, heard := standing.latest(); {
+	case heard && (standing.Reported || standing.Topic != "" || c.before == ""):
 		background = append(background, "Earlier: about "+latest.Name)
+	case (heard || c.unfinished) && len(c.before) <= longestRequest:
+		background = append(background, "Earlier: "+singleLine(c.before))
 	}
 	text, err := c.ask(ctx, "plan", background, singleLine(c.Request))
 	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
@@ -159,7 +166,7 @@ type plan struct {
 func (p *plan) take(c *Chat, w wish, standing Standing) bool {
 	switch {
 	case w.adds():
-		return p.add(c, w)
+		return standing.Topic == "" && p.add(c, w) // else it may take the report, which a plan has not seen
 	case w.changes():
 		job, found := standing.named(w.Job)
 		return found && p.change(c, w, job)

@@ -68,10 +68,11 @@ func hasWordOf(text, name string) bool {
 // tempts a model to change one, and a long one to change the wrong one, so it gets a shorter list or none.
 func (c *Chat) secondOpinion(ctx context.Context, first []wish, standing Standing) ([]wish, error) {
 	chosen, _ := standing.named(first[0].Job)
-	fewer := slices.DeleteFunc(slices.Clone(standing.Jobs), func(job storage.Job) bool { return job.ID != chosen.ID && !c.mentions(job.Name) })
+	narrowed := standing
+	narrowed.Jobs = slices.DeleteFunc(slices.Clone(standing.Jobs), func(job storage.Job) bool { return job.ID != chosen.ID && !c.mentions(job.Name) })
 	switch named := c.mentions(chosen.Name); {
-	case !named && len(fewer) > 1 && len(fewer) < len(standing.Jobs):
-		return c.wishes(ctx, Standing{Jobs: fewer, Latest: standing.Latest})
+	case !named && len(narrowed.Jobs) > 1 && len(narrowed.Jobs) < len(standing.Jobs):
+		return c.wishes(ctx, narrowed)
 	case chosen.ID == standing.Latest, !c.IsSmallTalk() && (named || !first[0].edits()):
 		return first, nil
 	}
@@ -91,6 +92,9 @@ func (c *Chat) grounded(wishes []wish, standing Standing) (kept []wish) {
 		if follows && len(wishes) == 1 && w.adds() && c.before != "" && !c.unfinished && !wantsNew.MatchString(c.Request) &&
 			!shareWord(c.Request, w.Text) && shareWord(w.Text+" "+w.URL, latest.Spec.Message+" "+latest.Spec.Prompt+" "+latest.Spec.Watch) {
 			w = wish{Do: wishMove, Job: latest.Name, When: w.When}
+		}
+		if standing.Topic != "" && w.changes() && !slices.ContainsFunc(standing.Jobs, func(job storage.Job) bool { return c.mentions(job.Name) }) {
+			w.Job = latest.Name
 		}
 		again := slices.ContainsFunc(kept, func(first wish) bool {
 			return first.Job == w.Job && first.edits() == w.edits() && (!w.edits() || first.Do == w.Do)

@@ -123,9 +123,20 @@ func TestSmallModelRemovesOnlyTheJobsThatWereNamed(t *testing.T) {
 	w.start().model.Script(llmtest.Say(`{"do":"other"}`))
 	remove := func(name string) llmtest.Answer { return calls("CronRemove", `{"id": %q}`, name) }
 	sent := w.member.ask("Remove the gym and the plants", remove("Gym"), remove("Water plants"), remove("Dentist"))
-	assert.Contains(t, sent.text(), "so it stays")
+	proposal := w.one(sent.with("not sure"), "Proposed to remove: Dentist")
 	assert.Len(t, w.jobs(), 1)
-	assert.Equal(t, "Dentist", w.jobs()[0].Name)
+	w.member.press(proposal, "Activate")
+	assert.Empty(t, w.jobs())
+}
+
+func TestSmallModelsChangeGoesToTheJobWhoseMessageItAnswers(t *testing.T) {
+	w := newWorld(t).withSmallModel().start()
+	tea := w.one(w.member.say("remind me every day at 16:00 to make tea"), "Saved")
+	w.one(w.member.say("remind me every day at 18:00 to cook"), "Saved")
+	w.model.Script(llmtest.Say(`{"do":"delete","job":"Cook"}`))
+	w.one(w.member.reply(tea, "No more of this"), "Removed: “make tea”")
+	assert.Len(t, w.jobs(), 1)
+	assert.Equal(t, "cook", w.jobs()[0].Name)
 }
 
 func TestJobsThatASmallModelCopiesAreShownAsTheList(t *testing.T) {
