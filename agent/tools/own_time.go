@@ -16,7 +16,7 @@ var (
 	vagueTime    = regexp.MustCompile(`(?i)\b(?:later|some ?time|some ?day|soon|regularly|periodically|occasionally|so often|now and then|time to time)\b`)
 	bareReminder = regexp.MustCompile(`(?i)\bremind me\b|\ba reminder\b`)
 	// qualifies finds the words by which the right time may differ from the one that a request names.
-	qualifies = regexp.MustCompile(`(?i)(?:^|\PL)(?:before|after|earlier|later|ahead|advance|prior|same|a bit|moment|shortly|until|till?|from \d+|start\w*|except|but|not|` +
+	qualifies = regexp.MustCompile(`(?i)(?:^|\PL)(?:before|after|earlier|later|ahead|advance|prior|same|a bit|moment|shortly|until|till?|from \d+|start\w*|except|apart from|other than|excluding|but|not|` +
 		`vor|vorher|nach|halb|viertel|avant|après|moins|et|antes|después|menos|po|půl|čtvrt)(?:\PL|$)|před|dřív`)
 	// fractions finds those of them that the grammar reads, where they are part of a clock time.
 	fractions = regexp.MustCompile(`(?i)halb|viertel (?:vor|nach)|et (?:demie|quart)|moins le quart|menos cuarto|půl|čtvrt `)

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -105,8 +103,8 @@ func (c *Chat) mayPlan() bool {
 		!slices.ContainsFunc(c.Options.Assistants, func(a storage.Assistant) bool { return named(a.Name) })
 }
 
-// wishes returns none if the model's answer is in any other form.
-func (c *Chat) wishes(ctx context.Context, standing Standing) (wishes []wish, err error) {
+// wishes asks the model what the request is for.
+func (c *Chat) wishes(ctx context.Context, standing Standing) ([]wish, error) {
 	var background []string
 	for _, job := range standing.Jobs {
 		background = append(background, planLine(job))
@@ -121,15 +119,19 @@ func (c *Chat) wishes(ctx context.Context, standing Standing) (wishes []wish, er
 		background = append(background, "Earlier: "+singleLine(c.before))
 	}
 	text, err := c.ask(ctx, "plan", background, singleLine(c.Request))
-	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+	return wishesIn(text), err
+}
+
+// wishesIn returns none unless the whole text is wishes.
+func wishesIn(text string) (wishes []wish) {
+	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.More(); {
 		var next wish
-		if fault := decoder.Decode(&next); errors.Is(fault, io.EOF) {
-			return wishes, err
-		} else if fault != nil {
-			return nil, nil
+		if decoder.Decode(&next) != nil {
+			return nil
 		}
 		wishes = append(wishes, next)
 	}
+	return wishes
 }
 
 func singleLine(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -174,7 +176,7 @@ func (p *plan) take(c *Chat, w wish, standing Standing) bool {
 		p.questions = append(p.questions, w.Text)
 		return Asks(w.Text)
 	case w.Do == wishAsk, w.Do == wishChat:
-		c.onlyTalks = w.alone && !(c.givesTime() && namesReminder.MatchString(c.Request))
+		c.onlyTalks = w.alone && (!c.givesTime() || !namesReminder.MatchString(c.Request))
 	}
 	return false
 }

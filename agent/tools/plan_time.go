@@ -15,7 +15,7 @@ var (
 	repetition = regexp.MustCompile(`(?i)\b(?:ev\w{1,3}y|each|daily|nightly|hourly|weekly|monthly|yearly|\w+days|weekends|mornings|evenings|nights|a (?:day|week|month)|` +
 		`jede|immer|\w+tags|mittwochs|chaque|tous|toutes|cada|tod[oa]s|los \w+|každ|vžd)|täglich|denně`)
 	everyWeekday = regexp.MustCompile(`(?i)^every ((?:mon|tues|wednes|thurs|fri|satur|sun)day at )`)
-	hourInWords  = regexp.MustCompile(`(?i)\b(?:noon|midday|midnight|o'?clock|half|quarter|hour(?:ly)?|minute|(?:at|past|to) (?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve))\b`)
+	hourInWords  = regexp.MustCompile(`(?i)\b(?:noon|midday|midnight|o'?clock|half|quarter|hour(?:ly|s)?|min(?:ute)?s?|(?:at|past|to) (?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve))\b`)
 	span         = regexp.MustCompile(`(?i)\b(in )?((?:\d+|half an|an) ?(?:min|h(?:ou)?r)\w*)`)
 	besides      = regexp.MustCompile(`(?i)\b(?:also|as well|in addition)\b|\btoo\s*(?:[,.!]|$)|^\W*and\b`)
 )
@@ -66,10 +66,10 @@ func (c *Chat) plannedTime(w wish) string {
 	meant, err := schedule.Parse(given, options)
 	whole := c.mayQuote(clues) && !said.DayOpen
 	switch {
-	case said.Caveat() != "" && err == nil, inDoubt && said.Kind() == schedule.Once:
+	case err == nil && (said.Caveat() != "" || meant.Zone().String() != options.Zone.String()), inDoubt && said.Kind() == schedule.Once:
 		return given
 	case !clues.More && (!said.DayOpen || len(clues.Mentions) == 1), whole && err != nil, // "friday at 9 and at 5" leaves the second day open
-		whole && w.alone && onCalendar(said.Schedule) && !inDoubt && !choosesAfternoon(meant, said, options.Now):
+		whole && w.alone && onCalendar(said.Schedule) && !inDoubt && !sameClock(meant, said.Schedule, options.Now) && !choosesAfternoon(meant, said, options.Now):
 		return said.Text
 	}
 	return cmp.Or(given, said.Text)
