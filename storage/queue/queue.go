@@ -55,12 +55,10 @@ type Options struct {
 // Queue wakes lanes and, once started, drains them.
 type Queue struct {
 	Options
-	driver *localDriver
-	kinds  map[Kind]*capacity
-	client func() (*river.Client[*sql.Tx], error)
-
-	riverMu   sync.Mutex // orders River's start against Stop
-	riverRuns bool
+	driver  *localDriver
+	kinds   map[Kind]*capacity
+	client  func() (*river.Client[*sql.Tx], error)
+	workers workers
 
 	node     atomic.Pointer[node] // nil until Start
 	life     context.Context      // of all this process's nodes
@@ -118,7 +116,7 @@ func (q *Queue) Start(ctx context.Context) error {
 		return err
 	}
 	q.routines.Go(func() { q.upkeep(upkeepCtx) })
-	return q.startRiverIfNeeded(ctx)
+	return q.serveWaiting(ctx)
 }
 
 // Stop takes no more lanes, lets those in hand finish until ctx ends, and leaves the rest to other nodes.
@@ -134,7 +132,7 @@ func (q *Queue) Stop(ctx context.Context) error {
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	err := q.stopRiver(ctx)
+	err := q.stopWorkers(ctx)
 	q.draining.Wait()
 	q.interrupt()
 	q.endBeats() // only now, or the others would take the work in hand for a dead node's

@@ -184,6 +184,31 @@ func TestLanesBeyondTheCapacityWaitInRiver(t *testing.T) {
 	assert.Len(t, seen, 3)
 }
 
+// Workers that run keep a row as River's leader, and give it up as they stop.
+func TestWorkersRestAfterABacklogAndReturnForTheNext(t *testing.T) {
+	t.Parallel()
+	options := storagetest.Options(t)
+	advance := withClock(&options)
+	seen, release := make(chan queue.Work, 10), make(chan struct{})
+	node := open(t, options).serve(1, noting(seen, release))
+	workersRun := func() (run bool) {
+		assert.NoError(t, node.Queue.Reader.QueryRowContext(t.Context(), "SELECT count(*) > 0 FROM river_leader").Scan(&run))
+		return run
+	}
+	for range 2 {
+		node.wake("a", "b", "c")
+		require.Eventually(t, workersRun, patience, 2*time.Millisecond)
+		for range 3 {
+			receive(t, seen)
+			advance(time.Hour) // however long it takes, work in hand is not cut short
+			release <- struct{}{}
+		}
+		node.awaitIdle()
+		require.Eventually(t, func() bool { advance(time.Minute); return !workersRun() }, patience, 10*time.Millisecond)
+	}
+	assert.Empty(t, seen)
+}
+
 // River polls at most once a second, so without its listener these rounds would outlast the test's patience.
 func TestRiverHearsOfThisProcessesOwnJobs(t *testing.T) {
 	t.Parallel()

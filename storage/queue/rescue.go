@@ -24,16 +24,17 @@ func (q *Queue) upkeep(ctx context.Context) {
 		case <-q.bereaved:
 			err = q.rescue(ctx)
 		case <-q.driver.backlog:
-			if q.startRiverIfNeeded(ctx) == nil {
+			if err = q.tendWorkers(ctx, true); err == nil {
 				continue // which says nothing of whether the upkeep works
 			}
 		case <-poll.C:
 			if err = q.WakeSleepers(ctx); err == nil && q.Postgres {
-				err = errors.Join(q.rescueIfNeeded(ctx), q.takeWaiting(ctx))
+				err = q.rescueIfNeeded(ctx)
 			}
+			err = errors.Join(err, q.serveWaiting(ctx))
 			poll.Reset(UntilPoll(upkeepInterval))
 		}
-		log.note(ctx, errors.Join(err, q.startRiverIfNeeded(ctx)))
+		log.note(ctx, err)
 	}
 }
 
@@ -82,11 +83,18 @@ func (q *Queue) rescue(ctx context.Context) error {
 	return nil
 }
 
-// takeWaiting gives free slots to waiting lanes. River loses a job when the answer to its fetch is lost.
-func (q *Queue) takeWaiting(ctx context.Context) error {
-	lanes, err := scanLanes(q.DB.QueryContext(ctx, waitingLanes+` ORDER BY rescued DESC LIMIT 1000`))
-	q.take(lanes)
-	return err
+// serveWaiting sees that waiting lanes have workers, whichever process woke them. On PostgreSQL it also
+// gives them the free slots, since River loses a job when the answer to its fetch is lost.
+func (q *Queue) serveWaiting(ctx context.Context) error {
+	which := waitingLanes + ` LIMIT 1`
+	if q.Postgres {
+		which = waitingLanes + ` ORDER BY rescued DESC LIMIT 1000`
+	}
+	lanes, err := scanLanes(q.Reader.QueryContext(ctx, which))
+	if q.Postgres {
+		q.take(lanes)
+	}
+	return errors.Join(err, q.tendWorkers(ctx, len(lanes) > 0))
 }
 
 // take drains those of the waiting lanes for which a slot is free now.

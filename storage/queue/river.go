@@ -60,37 +60,6 @@ func (q *Queue) newClient() (*river.Client[*sql.Tx], error) {
 	return river.NewClient[*sql.Tx](q.driver, config)
 }
 
-// startRiverIfNeeded starts River's workers, on SQLite only once a lane has had to wait for one. They wake
-// twenty times a second, which is most of what an idle service would cost, and a small one never needs them.
-func (q *Queue) startRiverIfNeeded(ctx context.Context) error {
-	q.riverMu.Lock()
-	defer q.riverMu.Unlock()
-	if q.riverRuns || q.stopping.Load() {
-		return nil
-	}
-	if !q.Postgres {
-		if waiting, err := scanLanes(q.Reader.QueryContext(ctx, waitingLanes+` LIMIT 1`)); len(waiting) == 0 {
-			return err
-		}
-	}
-	client, err := q.client()
-	if err == nil {
-		err = client.Start(context.WithoutCancel(ctx))
-	}
-	q.riverRuns = err == nil
-	return err
-}
-
-func (q *Queue) stopRiver(ctx context.Context) error {
-	q.riverMu.Lock()
-	defer q.riverMu.Unlock()
-	if !q.riverRuns {
-		return nil
-	}
-	client, _ := q.client() // it has started
-	return client.StopAndCancel(ctx)
-}
-
 func (q *Queue) enqueue(ctx context.Context, tx *sql.Tx, lanes []Lane, priority int) error {
 	for batch := range slices.Chunk(lanes, 1000) {
 		client, err := q.client()
@@ -103,16 +72,6 @@ func (q *Queue) enqueue(ctx context.Context, tx *sql.Tx, lanes []Lane, priority 
 		}
 		if _, err := client.InsertManyFastTx(ctx, tx, jobs); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// work never fails a job: a lane that it leaves behind at a stop is found by the node's rescue.
-func (q *Queue) work(ctx context.Context, job *river.Job[drainJob]) error {
-	if lane := job.Args.Lane; q.kinds[lane.Kind].slots.Acquire(ctx, 1) == nil {
-		if held := q.newLease(lane); held != nil {
-			q.drain(held)
 		}
 	}
 	return nil
