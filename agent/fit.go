@@ -52,7 +52,8 @@ func (t *turn) fittedRequest(ctx context.Context) (llm.Request, error) {
 			shortenedTokens += sizes[i]
 		}
 	}
-	fixed := t.request(nil).Tokens() - resultTokens
+	size := t.request(nil).Tokens() // with no history
+	fixed := size - resultTokens
 	switch least := fixed + sumCapped(sizes, minResultTokens); {
 	case least > t.window:
 		return llm.Request{}, ErrTooLarge
@@ -71,12 +72,13 @@ func (t *turn) fittedRequest(ctx context.Context) (llm.Request, error) {
 		if err := t.shortenResults(ctx, sizes, max(share, minResultTokens), fixed); err != nil {
 			return llm.Request{}, err
 		}
+		size = t.request(nil).Tokens()
 	}
-	request := t.request(newestTurns(t.history, fixed+room-t.request(nil).Tokens()))
-	if request.Tokens() > t.tokensLeft() {
+	history := newestTurns(t.history, fixed+room-size)
+	if size+(llm.Request{Messages: history}).Tokens() > t.tokensLeft() {
 		return llm.Request{}, ErrTooManyTokens
 	}
-	return request, nil
+	return t.request(history), nil
 }
 
 func (t *turn) request(history []llm.Message) llm.Request {

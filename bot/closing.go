@@ -16,9 +16,12 @@ import (
 
 // close says how a turn ended. Where a small model has copied out the list of jobs, code shows that list.
 func (t *turn) close(ctx context.Context, session *tools.Chat, outcome agent.Outcome, failure *scheduler.Failure) error {
-	rest, copied := tools.WithoutJobLines(tools.ForPeople(outcome.Text))
-	if copied = copied && session.Small; copied {
-		outcome.Text = cmp.Or(rest, "Here is what you have.")
+	var copied bool
+	if session.Small {
+		var rest string
+		if rest, copied = tools.WithoutJobLines(tools.ForPeople(outcome.Text)); copied {
+			outcome.Text = cmp.Or(rest, "Here is what you have.")
+		}
 	}
 	if card := closing(t.row.Text, session.Wished, outcome, failure); len(card.Blocks) > 0 {
 		t.show(card)

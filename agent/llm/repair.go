@@ -75,10 +75,13 @@ func (m *model) tidy(request Request, response Response) Response {
 	state := message.State
 	message.State = nil
 	stateTokens := 0
-	if encoded, err := json.Marshal(state); err == nil && !state.empty() {
+	if !state.empty() {
+		encoded, _ := json.Marshal(state) // it was read from JSON
 		stateTokens = EstimateTokens(string(encoded))
 	}
-	response.Usage.Input = cmp.Or(response.Usage.Input, request.Tokens())
+	if response.Usage.Input == 0 {
+		response.Usage.Input = request.Tokens()
+	}
 	response.Usage.Output = cmp.Or(response.Usage.Output, message.Tokens()+stateTokens)
 
 	text, written := splitMarkup(message.Text, request.Tools)

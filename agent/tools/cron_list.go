@@ -98,8 +98,8 @@ func Glance(jobs []storage.Job) string {
 		if slices.ContainsFunc(jobs, func(other storage.Job) bool { return other.ID != job.ID && other.FoldedName == job.FoldedName }) {
 			l.ID, l.Name = job.ID, job.Name
 		}
-		if job.Once && job.NextRunAt != nil {
-			l.Schedule = scheduler.Summary{Spec: job.Spec}.Clock(*job.NextRunAt)
+		if at, once := onceAt(job); once {
+			l.Schedule = at
 		}
 		if job.State != storage.Active {
 			l.State = job.State
@@ -112,6 +112,14 @@ func Glance(jobs []storage.Job) string {
 		return text
 	}
 	return strings.Join(short, "\n")
+}
+
+// onceAt words the time of a one-off job, whose schedule may be a delay from a moment now past.
+func onceAt(job storage.Job) (at string, once bool) {
+	if !job.Once || job.NextRunAt == nil {
+		return "", false
+	}
+	return scheduler.Summary{Spec: job.Spec}.Clock(*job.NextRunAt), true
 }
 
 var copiedJobs = regexp.MustCompile("(?m)(?:^```\\w*\n)?(?:^[ \t]*\\{\"id\": ?\".*\"schedule\":.*\\},?[ \t]*(?:\n|$))+(?:```$)?")

@@ -69,7 +69,7 @@ var beyondPlans = regexp.MustCompile(`(?i)#\pL|\b(?:slack|telegram|channel|inbox
 func (c *Chat) Plan(ctx context.Context, standing Standing) (answer llm.Message, planned bool, err error) {
 	c.latest = cmp.Or(standing.Topic, standing.Latest)
 	standing.Latest = c.latest
-	if _, listed := standing.latest(); !c.mayPlan() || standing.Topic != "" && !listed {
+	if _, listed := standing.latest(); !c.Small || !c.mayPlan() || standing.Topic != "" && !listed {
 		return answer, false, nil
 	}
 	wishes, err := c.wishes(ctx, standing)
@@ -95,7 +95,7 @@ func (c *Chat) Plan(ctx context.Context, standing Standing) (answer llm.Message,
 func (c *Chat) mayPlan() bool {
 	words := strings.ToLower(withoutAddresses(c.Request))
 	named := func(name string) bool { return strings.Contains(words, strings.ToLower(name)) }
-	return c.Small && c.Model.ContextSize() >= planContext && len(c.Request) <= longestRequest &&
+	return c.Model.ContextSize() >= planContext && len(c.Request) <= longestRequest &&
 		!c.Caller.InRoom() && c.Jobs.ZoneOf(c.Caller.Person) != "" &&
 		!beyondPlans.MatchString(words) && !AboutFiles(words) && !AboutSelectors(words) &&
 		!slices.ContainsFunc(c.Options.Connections, func(c storage.Connection) bool { return named(c.Name) }) &&
@@ -143,8 +143,8 @@ const longestShown = 200
 func planLine(job storage.Job) string {
 	spec := job.Spec
 	line := job.Name + ": " + spec.Schedule
-	if job.Once && job.NextRunAt != nil {
-		line = job.Name + ": on " + scheduler.Summary{Spec: spec}.Clock(*job.NextRunAt)
+	if at, once := onceAt(job); once {
+		line = job.Name + ": on " + at
 	}
 	if spec.Watch != "" {
 		line += ", watches " + scheduler.WithoutLogin(spec.Watch)

@@ -66,5 +66,5 @@ func (p *plan) add(c *Chat, w wish) bool {
 }
 
 func madeUpAddress(text, request string) bool {
-	return slices.ContainsFunc(link.FindAllString(text, -1), func(address string) bool { return !namesAddress(request, address) })
+	return slices.ContainsFunc(Links(text), func(address string) bool { return !namesAddress(request, address) })
 }

@@ -148,7 +148,7 @@ func (c *Chat) reword(fields *jobFields, w wish, old storage.Spec) bool {
 		text = w.Text
 	}
 	if w.URL != "" && namesAddress(c.Request, w.URL) {
-		if addresses := link.FindAllString(text, -1); old.Watch != "" {
+		if addresses := Links(text); old.Watch != "" {
 			fields.Watch = w.URL
 		} else if len(addresses) == 1 {
 			text = strings.Replace(text, addresses[0], w.URL, 1)

@@ -138,5 +138,5 @@ func (a searchAnswer) text() string {
 }
 
 func oneLine(text string, limit int) string {
-	return scheduler.Shorten(strings.Join(strings.Fields(text), " "), limit)
+	return scheduler.Shorten(singleLine(text), limit)
 }
