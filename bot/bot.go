@@ -108,7 +108,7 @@ func (h host) Accept(ctx context.Context, events ...chat.Event) error {
 	if len(arrivals) == 0 {
 		return nil
 	}
-	return h.Store.Write(ctx, func(tx *storage.Tx) error {
+	return h.Store.Dispatch(ctx, func(tx *storage.Tx) error {
 		for _, a := range arrivals {
 			if err := h.admit(tx, a); err != nil {
 				return err

@@ -55,7 +55,7 @@ func (h host) admit(tx *storage.Tx, a arrival) error {
 	case err != nil:
 		return err
 	case count <= limit:
-		return tx.AddTurn(&a.turn)
+		return errors.Join(h.introduce(tx, a), tx.AddTurn(&a.turn))
 	case count > limit+1 || !a.person.Role.AtLeast(storage.Member):
 		return nil
 	}

@@ -38,6 +38,15 @@ func (b *Bot) meet(ctx context.Context, platform chat.Platform, user, name strin
 	return b.Jobs.Meet(ctx, who)
 }
 
+// introduce names someone who is known only by an id, as from a job file, as their first message is stored.
+// Their turn then starts with no write, which would wait for that message to reach the disk.
+func (h host) introduce(tx *storage.Tx, a arrival) error {
+	if _, hasProfiles := h.platform.(chat.Directory); hasProfiles || a.person.ID == 0 || a.person.Name != "" {
+		return nil
+	}
+	return tx.NameIfNameless(a.person.ID, scheduler.Shorten(a.in.UserName, scheduler.MaxName))
+}
+
 // CheckDirectory finds those who left a platform's team while the service was not listening.
 func (b *Bot) CheckDirectory(ctx context.Context, platform chat.Platform) error {
 	if _, ok := platform.(chat.Directory); !ok {

@@ -71,6 +71,9 @@ func (d *delivery) attempt(ctx context.Context) error {
 	if d.message.PartsSent >= len(parts) {
 		return d.fail(ctx, &chat.Failure{Kind: chat.Rejected, Reason: "it has no visible text"})
 	}
+	if err := d.Store.Sync(ctx); err != nil {
+		return err
+	}
 	for _, send := range parts[d.message.PartsSent:] {
 		sent, err := send(ctx, chat.Destination{Chat: chatID, Thread: d.message.Thread,
 			Urgency: d.urgency, OnlyFor: d.message.OnlyFor, Ticket: d.message.Ticket})

@@ -63,13 +63,13 @@ func (b *Bot) answer(ctx context.Context, row storage.Turn) error {
 
 	err := queue.Guarded(func() error { return t.take(ctx) })
 	if err == nil {
-		err = t.Store.Write(ctx, t.finish)
+		err = t.Store.Dispatch(ctx, t.finish)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errPlatformAway) && b.givesUp(row.ID) {
 		b.Logger.Error("a message could not be answered", "turn", row.ID, "error", err)
 		t.atEnd = nil
 		t.say("Something went wrong on my side, and I could not finish that. Only what you got a receipt for was saved.")
-		err = t.Store.Write(ctx, t.finish)
+		err = t.Store.Dispatch(ctx, t.finish)
 	}
 	if err == nil {
 		b.stumbles.Delete(row.ID)

@@ -103,6 +103,9 @@ type Choices struct {
 // ChoicesFor lists what the caller's jobs may use. Where a room can read the answer, it leaves out what is private.
 func (s *Service) ChoicesFor(ctx context.Context, caller Caller) (choices Choices, err error) {
 	tx, private := s.Store.Read(ctx), !caller.InRoom()
+	if some, err := tx.HasMeans(caller.Person.ID); err != nil || !some { // one query for most turns, in place of four
+		return choices, err
+	}
 	if choices.Connections, err = tx.ConnectionsFor(caller.Person); err != nil {
 		return choices, err
 	}

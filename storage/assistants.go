@@ -47,3 +47,9 @@ func (tx *Tx) SaveAssistant(assistant Assistant) error { return tx.upsert(&assis
 func (tx *Tx) LockJobsOn(assistant string) ([]Job, error) {
 	return all[Job](tx.locking().Where("assistant <> '' AND assistant = ? AND "+listed, assistant).Order("id"))
 }
+
+// HasMeans reports whether there is any connection, bridge or assistant, or a file of the person's.
+func (tx *Tx) HasMeans(personID int64) (bool, error) {
+	return one[bool](tx.db.Raw(`SELECT EXISTS (SELECT 1 FROM connections) OR EXISTS (SELECT 1 FROM bridges)
+		OR EXISTS (SELECT 1 FROM assistants) OR EXISTS (SELECT 1 FROM files WHERE person_id = ?)`, personID))
+}

@@ -97,6 +97,12 @@ func (tx *Tx) SavePerson(person *Person) error {
 	return tx.db.Save(person).Error
 }
 
+// NameIfNameless gives a person their first name heard.
+func (tx *Tx) NameIfNameless(id int64, name string) error {
+	storable(&name)
+	return tx.db.Exec("UPDATE people SET name = ? WHERE id = ? AND name = ''", name, id).Error
+}
+
 // AddPerson stores a new person with their first account.
 func (tx *Tx) AddPerson(person *Person, account string) error {
 	if err := tx.SavePerson(person); err != nil {

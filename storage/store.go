@@ -40,7 +40,8 @@ type Store struct {
 
 	reader, writer *gorm.DB
 	pools          []*sql.DB
-	pulse          *sql.DB // for heartbeats and rate limits, which must not wait behind transactions
+	pulse          *sql.DB        // for heartbeats and rate limits, which must not wait behind transactions
+	commits        sqlitepool.Log // zero on PostgreSQL, where nothing can be read before it is on disk
 	diskFull       chan struct{}
 	file           string // empty on PostgreSQL
 	serving        *flock.Flock
@@ -89,7 +90,8 @@ func (s *Store) connectSQLite() (err error) {
 	}
 	path := url.URL{Path: filepath.ToSlash(s.file)}
 	dsn := "file:" + path.EscapedPath() + "?_timezone=UTC&_time_format=sqlite&_pragma=busy_timeout(60000)&_pragma=temp_store(MEMORY)&"
-	writers := sqlitepool.Writers(dsn + "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)")
+	var writers *sql.DB
+	writers, s.commits = sqlitepool.Writers(dsn + "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)")
 	if s.writer, err = s.adopt(writers, 256, sqlite.New(sqlite.Config{Conn: writers})); err != nil {
 		return err
 	}

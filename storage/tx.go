@@ -39,24 +39,45 @@ func (s *Store) Read(ctx context.Context) *Tx {
 // only while this node still holds that lane. Change may be run again: after a deadlock, once
 // another process's long transaction has ended and, inside a lane, once a full disk has room.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
-	return s.writeAgain(ctx, change, true)
+	return s.retrying(ctx, func() error { return s.write(ctx, change) })
+}
+
+// Dispatch is Write for a change whose lanes someone is waiting on. On SQLite they start at once, while this
+// call waits for the disk. So a handler calls Sync, or writes, before it does what cannot be undone.
+func (s *Store) Dispatch(ctx context.Context, change func(*Tx) error) error {
+	return s.writeAhead(ctx, change, true)
 }
 
 // Advance is Write for a step that would simply be taken again if it were lost, and that nobody is told of.
-// On SQLite it leaves waiting for the disk to the next Write, unless it sends a message.
+// On SQLite it leaves waiting for the disk to the next Write. If it sends a message, it is Dispatch.
 func (s *Store) Advance(ctx context.Context, change func(*Tx) error) error {
-	return s.writeAgain(ctx, change, s.file == "")
+	return s.writeAhead(ctx, change, false)
 }
 
-var errMustSync = errors.New("this transaction must wait for the disk")
+// writeAhead commits without waiting for the disk, and then waits if it has to.
+func (s *Store) writeAhead(ctx context.Context, change func(*Tx) error, waits bool) error {
+	err := s.Write(sqlitepool.Unsynced(ctx), func(tx *Tx) error {
+		err := change(tx)
+		if sends := len(tx.last) > 0; err == nil && (waits || sends) {
+			waits = true
+			s.commits.Promise()
+		}
+		return err
+	})
+	if err != nil || !waits {
+		return err
+	}
+	return s.Sync(ctx)
+}
 
-func (s *Store) writeAgain(ctx context.Context, change func(*Tx) error, synced bool) error {
+// Sync waits until what has been dispatched, and can be read, is on disk.
+func (s *Store) Sync(ctx context.Context) error { return s.retrying(ctx, s.commits.Sync) }
+
+func (s *Store) retrying(ctx context.Context, try func() error) error {
 	for deadlocks := 0; ; {
-		err, again := s.write(ctx, change, synced), false
+		err, again := try(), false
 		switch {
 		case err == nil:
-		case errors.Is(err, errMustSync):
-			synced, again = true, true
 		case postgresCode(err) == deadlockDetected:
 			deadlocks++
 			again = deadlocks < 5
@@ -88,10 +109,8 @@ func sqliteCode(err error) int {
 	return 0
 }
 
-func (s *Store) write(ctx context.Context, change func(*Tx) error, synced bool) error {
-	if ctx = s.statementContext(ctx); !synced {
-		ctx = sqlitepool.Unsynced(ctx)
-	}
+func (s *Store) write(ctx context.Context, change func(*Tx) error) error {
+	ctx = s.statementContext(ctx)
 	db := s.writer.WithContext(ctx).Begin()
 	if db.Error != nil {
 		return db.Error
@@ -102,16 +121,13 @@ func (s *Store) write(ctx context.Context, change func(*Tx) error, synced bool) 
 	if err := change(tx); err != nil {
 		return err
 	}
-	if sends := len(tx.last) > 0; sends && !synced {
-		return errMustSync
-	}
 	return s.Queue.Commit(ctx, sqlTx, tx.wakes, tx.last...)
 }
 
-// Persist is Write for results that cannot be had again, such as a sent message's id. While the
+// Persist is Dispatch for results that cannot be had again, such as a sent message's id. While the
 // database is away or its disk is full, it keeps trying until ctx ends or the lane is lost.
 func (s *Store) Persist(ctx context.Context, change func(*Tx) error) error {
-	return queue.Insist(ctx, s.log, func() error { return s.Write(context.WithoutCancel(ctx), change) })
+	return queue.Insist(ctx, s.log, func() error { return s.Dispatch(context.WithoutCancel(ctx), change) })
 }
 
 // statementContext spares SQLite's quick, local statements the goroutine that watching a context costs.

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"testing"
 	"time"
@@ -9,21 +11,28 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAdvanceWaitsForTheDiskIfItSends(t *testing.T) {
-	const normal, full = 1, 2
+// The commit that syncs an earlier one marks the file's header.
+func TestWhatIsDispatchedOrSentEndsInASyncedCommit(t *testing.T) {
+	const normal = 1
 	store, err := Open(t.Context(), Options{DataDir: t.TempDir(), Now: time.Now, Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
-	safetyOf := func(change func(*Tx) error) (level int) {
-		require.NoError(t, store.Advance(t.Context(), func(tx *Tx) error {
-			require.NoError(t, tx.db.Raw("SELECT * FROM pragma_synchronous").Scan(&level).Error)
-			return change(tx)
+	synced := func(commit func(context.Context, func(*Tx) error) error, change func(*Tx) error) bool {
+		require.NoError(t, store.writer.Exec("PRAGMA application_id = 0").Error)
+		require.NoError(t, commit(t.Context(), func(tx *Tx) error {
+			level, err := one[int](tx.db.Raw("SELECT * FROM pragma_synchronous"))
+			assert.Equal(t, normal, level)
+			return errors.Join(err, change(tx))
 		}))
-		return level
+		touched, err := one[int](store.Read(t.Context()).db.Raw("SELECT * FROM pragma_application_id"))
+		require.NoError(t, err)
+		return touched != 0
 	}
 
-	assert.Equal(t, normal, safetyOf(func(tx *Tx) error { return tx.AddEffect(Effect{Key: "step"}) }))
-	assert.Equal(t, full, safetyOf(func(tx *Tx) error { return tx.Send(Outgoing{Lane: ReportLane, Chat: "telegram:1"}) }))
+	assert.False(t, synced(store.Advance, func(tx *Tx) error { return tx.AddEffect(Effect{Key: "step"}) }))
+	assert.True(t, synced(store.Advance, func(tx *Tx) error { return tx.Send(Outgoing{Lane: ReportLane, Chat: "telegram:1"}) }))
+	assert.True(t, synced(store.Dispatch, func(tx *Tx) error { return tx.AddEffect(Effect{Key: "turn"}) }))
+	assert.True(t, synced(store.Persist, func(tx *Tx) error { return tx.AddEffect(Effect{Key: "result"}) }))
 	sent, err := count(store.Read(t.Context()).db.Model(&Outgoing{}))
 	require.NoError(t, err)
 	assert.Equal(t, 1, sent)

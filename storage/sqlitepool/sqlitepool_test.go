@@ -133,6 +133,42 @@ func TestOnlyAnUnsyncedTransactionSkipsTheDisk(t *testing.T) {
 	assert.Equal(t, full, insertAndReadSafety(t.Context(), t, writers, 1001))
 }
 
+func TestSyncWritesASyncedCommitOnceAndOnlyAfterAPromise(t *testing.T) {
+	w, writers, readers := open(t, "&_pragma=synchronous(FULL)")
+	log := Log{w}
+	frames := func() (written int) { // in the log since the last call
+		require.NoError(t, readers.QueryRow("PRAGMA wal_checkpoint(PASSIVE)").Scan(new(int), &written, new(int)))
+		require.NoError(t, readers.QueryRow("PRAGMA wal_checkpoint(TRUNCATE)").Scan(new(int), new(int), new(int)))
+		return written
+	}
+	for id, promised := range []bool{false, true} {
+		tx, err := writers.BeginTx(Unsynced(t.Context()), nil)
+		require.NoError(t, err)
+		_, err = tx.Exec("INSERT INTO items (id) VALUES (?)", id)
+		require.NoError(t, err)
+		if promised {
+			log.Promise()
+		}
+		require.NoError(t, tx.Commit())
+		assert.True(t, has(t, readers, id))
+		assert.Positive(t, frames())
+
+		var group sync.WaitGroup
+		for range 20 {
+			group.Go(func() {
+				assert.NoError(t, log.Sync())
+				assert.Nil(t, w.owed.Load())
+			})
+		}
+		group.Wait()
+		if assert.Equal(t, promised, !w.unsynced); promised {
+			assert.Equal(t, 1, frames())
+		} else {
+			assert.Zero(t, frames())
+		}
+	}
+}
+
 func insertAndReadSafety(ctx context.Context, t *testing.T, writers *sql.DB, id int) (level int) {
 	assert.NoError(t, writers.QueryRowContext(ctx, "INSERT INTO items (id) VALUES (?) RETURNING (SELECT * FROM pragma_synchronous)", id).Scan(&level))
 	return level

@@ -21,22 +21,16 @@ const longestBatch = 10 * time.Millisecond
 // a savepoint in a batch, and its Commit returns when the batch is on disk. A lone one commits at once.
 //
 // Contexts do not interrupt statements, since that would roll back the whole batch.
-func Writers(dsn string) *sql.DB {
+func Writers(dsn string) (*sql.DB, Log) {
 	_, _ = sqlite.Fdatasync(true) // as durable as fsync, which stays where this is refused
-	return sql.OpenDB(&writer{dsn: dsn})
-}
-
-type unsyncedKey struct{}
-
-// Unsynced lets a transaction that begins under the context commit without waiting for the disk. It outlives
-// the process at once, and a power cut from the next ordinary commit on, since both go to one log.
-func Unsynced(ctx context.Context) context.Context {
-	return context.WithValue(ctx, unsyncedKey{}, true)
+	w := &writer{dsn: dsn}
+	return sql.OpenDB(w), Log{w}
 }
 
 type writer struct {
 	dsn     string
 	waiting atomic.Int64
+	owed    atomic.Pointer[debt] // nil while every promised commit is on disk
 
 	turn     sync.Mutex // guards the rest, and is held for the length of a transaction
 	conn     *cachingConn
@@ -107,20 +101,6 @@ func (w *writer) begin(unsynced bool) (err error) {
 	return err
 }
 
-func (w *writer) setUnsynced(unsynced bool) (err error) {
-	switch {
-	case unsynced == w.unsynced:
-	case unsynced:
-		err = w.exec("PRAGMA synchronous = NORMAL")
-	default:
-		err = w.exec("PRAGMA synchronous = FULL")
-	}
-	if err == nil {
-		w.unsynced = unsynced
-	}
-	return err
-}
-
 var errRolledBack = errors.New("rolled back")
 
 // end gives up the turn. With keep, it returns once the transaction is on disk, or is lost.
@@ -152,11 +132,17 @@ func (w *writer) end(keep bool, cause error) error {
 
 // settle commits the batch or, after an error, rolls all of it back, and tells its members.
 func (w *writer) settle(err error) {
+	pays := !w.unsynced && w.owed.Load() != nil
+	if err == nil && pays {
+		err = w.exec(touchHeader)
+	}
 	if err == nil {
 		err = w.exec("COMMIT")
 	}
 	if err != nil {
 		_ = w.exec("ROLLBACK") // SQLite may have done that already
+	} else if pays {
+		w.owed.Store(nil)
 	}
 	w.batch.err = err
 	close(w.batch.done)
