@@ -64,17 +64,17 @@ func (t *turn) ask(ctx context.Context, text string) error {
 
 func (t *turn) download(ctx context.Context, file chat.File) ([]byte, error) {
 	downloader, ok := t.platform.(chat.Downloader)
-	switch {
-	case !ok:
+	if !ok {
 		return nil, &scheduler.Refusal{Reason: "I cannot take files here."}
-	case file.Size > files.MaxSize:
-		return nil, files.ErrTooLarge
+	}
+	if err := t.Reach.Files.CheckSize(file.Size); err != nil {
+		return nil, err
 	}
 	var data []byte
 	content, err := downloader.Download(ctx, file)
 	if err == nil {
 		defer content.Close()
-		data, err = files.ReadAll(content)
+		data, err = t.Reach.Files.ReadAll(content)
 	}
 	failure, failed := errors.AsType[*chat.Failure](err)
 	switch {

@@ -93,6 +93,10 @@ func (c *checker) atLeast(variable string, value, least int) {
 	c.require(value >= least, variable, fmt.Sprintf("must be at least %d", least))
 }
 
+func (c *checker) within(variable string, value, least, most int) {
+	c.require(value >= least && value <= most, variable, fmt.Sprintf("must be from %d to %d", least, most))
+}
+
 // check also gives zones and accounts their one spelling.
 func (s *Settings) check() error {
 	var c checker
@@ -118,7 +122,7 @@ func (s *Settings) check() error {
 	c.require(s.Model.Timeout >= time.Second, "ERRAND_MODEL_TIMEOUT", "must be at least 1s")
 	c.require(s.Limits.RunTime >= time.Second, "ERRAND_RUN_TIMEOUT", "must be at least 1s")
 	c.require(s.Limits.MinInterval >= 5*time.Second, "ERRAND_MIN_INTERVAL", "must be at least 5s")
-	c.require(s.Model.Concurrency >= 1 && s.Model.Concurrency <= 10_000, "ERRAND_CONCURRENCY", "must be from 1 to 10000")
+	c.within("ERRAND_CONCURRENCY", s.Model.Concurrency, 1, 10_000)
 	c.atLeast("ERRAND_MODEL_CONTEXT", s.Model.ContextSize, 4096)
 	c.atLeast("TELEGRAM_SEND_RATE", s.Telegram.SendRate, 1)
 	c.atLeast("ERRAND_MAX_ACTIVE_JOBS", s.Limits.ActiveJobs, 0)
@@ -129,9 +133,14 @@ func (s *Settings) check() error {
 	c.atLeast("ERRAND_MAX_STEPS", s.Limits.Steps, 2)
 	c.require(s.Limits.CheckTime >= time.Second, "ERRAND_CHECK_TIMEOUT", "must be at least 1s")
 	c.atLeast("ERRAND_MAX_WEBHOOK_CALLS", s.Limits.WebhookCalls, 1)
-	c.require(s.Limits.WebhookKB >= 1 && s.Limits.WebhookKB <= 1024, "ERRAND_MAX_WEBHOOK_KB", "must be from 1 to 1024")
-	c.require(s.Limits.PageMB >= 1 && s.Limits.PageMB <= 50, "ERRAND_MAX_PAGE_MB", "must be from 1 to 50")
-	c.require(s.Limits.StorageMB >= 1 && s.Limits.StorageMB <= 1_000_000, "ERRAND_MAX_STORAGE_MB", "must be from 1 to 1000000")
+	c.within("ERRAND_MAX_WEBHOOK_KB", s.Limits.WebhookKB, 1, 1024)
+	c.within("ERRAND_MAX_PAGE_MB", s.Limits.PageMB, 1, 50)
+	c.within("ERRAND_MAX_STORAGE_MB", s.Limits.StorageMB, 1, 1_000_000)
+	c.within("ERRAND_MAX_FILE_MB", s.Limits.FileMB, 1, LargestFileMB)
+	c.within("ERRAND_MAX_CHECK_KB", s.Limits.CheckKB, 1, 1024)
+	c.within("ERRAND_MAX_NAME_LENGTH", s.Limits.NameLength, 80, 120)
+	c.within("ERRAND_MAX_TEXT_LENGTH", s.Limits.TextLength, 100, 16_000)
+	c.require(s.FetchGap >= 0 && s.FetchGap <= 10*time.Second, "ERRAND_FETCH_GAP", "must be from 0s to 10s")
 	c.atLeast("ERRAND_RUN_TOKENS", s.Limits.RunTokens, 1000)
 	c.atLeast("ERRAND_TURN_TOKENS", s.Limits.TurnTokens, 1000)
 	c.atLeast("ERRAND_KEEP_QUIET_DAYS", s.Retention.QuietDays, 0)

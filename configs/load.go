@@ -20,13 +20,15 @@ import (
 	"golang.org/x/text/transform"
 )
 
+const envFile = ".env"
+
 // Values are settings as text, by variable name.
 type Values map[string]string
 
 // Environment returns the process's variables, over those of a .env file in the working folder.
 func Environment() (Values, error) {
 	values := Values{}
-	file, err := os.Open(".env")
+	file, err := os.Open(envFile)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:

@@ -118,10 +118,14 @@ func ruleGroups() []Group {
 			{Variable: "ERRAND_RUN_ATTEMPTS", Label: "Attempts at a run", Help: "For faults that may pass."},
 			{Variable: "ERRAND_MAX_TURNS", Label: "Chat messages a minute", Help: "From one person. More are refused until the minute is over."},
 			{Variable: "ERRAND_MAX_STEPS", Label: "Steps", Help: "Model requests in one run or chat turn."},
+			{Variable: "ERRAND_MAX_NAME_LENGTH", Label: "Length of a job's name", Help: "In characters, from 80 to 120."},
+			{Variable: "ERRAND_MAX_TEXT_LENGTH", Label: "Length of a prompt or message", Help: "In characters, from 100 to 16000. A job keeps a longer text until that is edited."},
 			{Variable: "ERRAND_CHECK_TIMEOUT", Label: "Time for a check", Help: "A shell command on the server that takes longer fails. The time for a run bounds it too."},
+			{Variable: "ERRAND_MAX_CHECK_KB", Label: "Size of a check's output", Help: "In KB, up to 1024, for a shell command on the server."},
 			{Variable: "ERRAND_MAX_WEBHOOK_CALLS", Label: "Webhook calls a minute", Help: "For each job."},
 			{Variable: "ERRAND_MAX_WEBHOOK_KB", Label: "Size of a webhook's body", Help: "In KB, up to 1024."},
 			{Variable: "ERRAND_MAX_PAGE_MB", Label: "Size of a fetched page", Help: "In MB after decompression, up to 50. Reading one takes about 20 times that in memory."},
+			{Variable: "ERRAND_MAX_FILE_MB", Label: "Size of a file", Help: "In MB, up to 100. Telegram hands a bot none over 20. Lowering it deletes nothing."},
 			{Variable: "ERRAND_MAX_STORAGE_MB", Label: "Size of a person's files", Help: "In MB, all together. Lowering it deletes nothing."},
 		}},
 		{"budgets", "Budgets", "Reminders and plain watches go on when a budget is spent. Money counts only for models that have prices, in their currency.", []Option{
@@ -152,6 +156,7 @@ func serverGroups() []Group {
 		{"search", "Search and fetching", "", []Option{
 			{Variable: "ERRAND_SEARXNG_URL", Label: "SearXNG address", Help: "Gives the model web search. The server must have json among its search formats."},
 			{Variable: "ERRAND_FETCH_ALLOW", Label: "Private addresses to allow", Help: "Ranges such as 192.168.1.0/24 that every member's watches and tasks may read."},
+			{Variable: "ERRAND_FETCH_GAP", Label: "Time between requests to a host", Help: "Up to 10s. Less than a second is for sites of your own."},
 		}},
 		{"accounts", "Accounts", "People can also be let in one by one, in chat or on the People page.", []Option{
 			{Variable: "ERRAND_OWNER", Label: "The owner's accounts", Help: "One person, such as telegram:100,slack:U1. Naming someone else hands the instance to them.", OwnerOnly: true},
@@ -164,6 +169,7 @@ func serverGroups() []Group {
 			{Variable: "ERRAND_DATA_DIR", Label: "Data folder", Help: "Holds the SQLite file and the secret key. By default ~/.local/share/errand.", EnvironmentOnly: true},
 			{Variable: "ERRAND_DATABASE_URL", Label: "PostgreSQL", Help: "A postgres:// URL, in place of SQLite. Several nodes need it.", Secret: true, EnvironmentOnly: true},
 			{Variable: "ERRAND_SECRET_KEY", Label: "Secret key", Help: "Encrypts stored secrets, and all nodes share it. By default it is made in the data folder, as secret.key.", Secret: true, EnvironmentOnly: true},
+			{Variable: "ERRAND_CONFINE_COMMANDS", Label: "Confine commands", Help: "On Linux, checks and MCP servers cannot read Errand's database, key, .env file or memory. Nor can they use sudo.", EnvironmentOnly: true},
 		}},
 	}
 }

@@ -4,6 +4,7 @@ package configs
 import (
 	"log/slog"
 	"net"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -16,6 +17,7 @@ type Settings struct {
 	Listen      string     `env:"ERRAND_LISTEN" envDefault:"127.0.0.1:8321"`
 	PublicURL   string     `env:"ERRAND_PUBLIC_URL"`
 	LogLevel    slog.Level `env:"ERRAND_LOG_LEVEL" envDefault:"info"`
+	Confine     bool       `env:"ERRAND_CONFINE_COMMANDS" envDefault:"true"`
 
 	Timezone string   `env:"ERRAND_TIMEZONE"`
 	Owner    Accounts `env:"ERRAND_OWNER"`
@@ -25,6 +27,7 @@ type Settings struct {
 	ConfirmJobs   bool          `env:"ERRAND_CONFIRM_JOBS" envDefault:"false"`
 	CatchUpWindow time.Duration `env:"ERRAND_CATCH_UP_WINDOW" envDefault:"24h"`
 	FetchAllow    Ranges        `env:"ERRAND_FETCH_ALLOW"`
+	FetchGap      time.Duration `env:"ERRAND_FETCH_GAP" envDefault:"1s"`
 
 	SearchURL string `env:"ERRAND_SEARXNG_URL"`
 
@@ -97,10 +100,14 @@ type Limits struct {
 	Steps        int           `env:"ERRAND_MAX_STEPS" envDefault:"20"`
 	RunTokens    int           `env:"ERRAND_RUN_TOKENS" envDefault:"100000"`
 	TurnTokens   int           `env:"ERRAND_TURN_TOKENS" envDefault:"200000"`
+	NameLength   int           `env:"ERRAND_MAX_NAME_LENGTH" envDefault:"80"`
+	TextLength   int           `env:"ERRAND_MAX_TEXT_LENGTH" envDefault:"4000"`
+	CheckKB      int           `env:"ERRAND_MAX_CHECK_KB" envDefault:"64"`
 	CheckTime    time.Duration `env:"ERRAND_CHECK_TIMEOUT" envDefault:"1m"`
 	WebhookCalls int           `env:"ERRAND_MAX_WEBHOOK_CALLS" envDefault:"60"`
 	WebhookKB    int           `env:"ERRAND_MAX_WEBHOOK_KB" envDefault:"64"`
 	PageMB       int           `env:"ERRAND_MAX_PAGE_MB" envDefault:"10"`
+	FileMB       int           `env:"ERRAND_MAX_FILE_MB" envDefault:"20"`
 	StorageMB    int           `env:"ERRAND_MAX_STORAGE_MB" envDefault:"500"`
 }
 
@@ -108,6 +115,21 @@ type Limits struct {
 type Retention struct {
 	QuietDays  int `env:"ERRAND_KEEP_QUIET_DAYS" envDefault:"90"`
 	ReportDays int `env:"ERRAND_KEEP_REPORT_DAYS" envDefault:"0"`
+}
+
+// LargestFileMB is the most that Limits.FileMB can be.
+const LargestFileMB = 100
+
+// HiddenFiles are those that the service's commands must not read. None means that they run unconfined.
+func (s *Settings) HiddenFiles() []string {
+	if !s.Confine {
+		return nil
+	}
+	hidden := []string{envFile}
+	for _, name := range []string{"secret.key", "errand.db", "errand.db-wal", "errand.db-shm"} {
+		hidden = append(hidden, filepath.Join(s.DataDir, name))
+	}
+	return hidden
 }
 
 // BaseURL is the start of the links that are sent to people.

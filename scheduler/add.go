@@ -61,7 +61,7 @@ func (s *Service) newJob(ctx context.Context, caller Caller, draft Draft) (stora
 	} else if len(accounts) > 0 {
 		job.Home = preferred(accounts, platformOf(caller.Account))
 	}
-	return job, define(&job, draft.Spec, reading{now: s.Store.Now(), zone: s.ZoneOf(caller.Person), bareIsOnce: draft.BareIsOnce})
+	return job, define(&job, draft.Spec, reading{now: s.Store.Now(), zone: s.ZoneOf(caller.Person), bareIsOnce: draft.BareIsOnce, limits: s.Settings.Get().Limits})
 }
 
 // ZoneOf names the zone in which a person's clock times are read; it is empty if none is known.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"errand/configs"
 	"errand/storage"
 )
 
@@ -18,7 +19,7 @@ func TestAgendaAgreesWithTheRunsOneByOne(t *testing.T) {
 	} {
 		var job storage.Job
 		spec.Message = "Stretch"
-		require.NoError(t, define(&job, spec, reading{now: now, zone: "Europe/Prague"}))
+		require.NoError(t, define(&job, spec, reading{now: now, zone: "Europe/Prague", limits: configs.Limits{NameLength: MaxName, TextLength: MaxText}}))
 		require.NoError(t, start(&job, now))
 		timing, err := timingOf(job)
 		require.NoError(t, err)

@@ -13,8 +13,8 @@ import (
 	"errand/storage"
 )
 
-// mostCheckOutput bounds what is kept of the outputs that no run has yet succeeded with.
-const mostCheckOutput = 128 << 10
+// keptOutputs is how many of the largest outputs are kept while no run has succeeded with them.
+const keptOutputs = 2
 
 // sight is what code found before any model was asked.
 type sight struct {
@@ -72,17 +72,19 @@ func reportedAddress(spec storage.Spec) string {
 func (s *Service) check(ctx context.Context, job storage.Job, memory *storage.Memory) (sight, error) {
 	var output string
 	var err error
+	settings := s.Settings.Get()
+	limits := check.Limits{Time: settings.Limits.CheckTime, OutputKB: settings.Limits.CheckKB, Hidden: settings.HiddenFiles()}
 	if job.Spec.Bridge != "" {
 		output, err = s.Bridges.Check(ctx, job.Spec.Bridge, job.Spec.Check)
 	} else {
-		output, err = check.Run(ctx, job.Spec.Check, s.Settings.Get().Limits.CheckTime)
+		output, err = check.Run(ctx, job.Spec.Check, limits)
 	}
 	if err != nil {
 		// The next attempt waits for a bridge that has gone offline.
 		return sight{}, &Failure{Reason: "The check failed: " + s.Settings.Scrub(err.Error()), Temporary: errors.Is(err, storage.ErrBridgeOffline)}
 	}
 	if output = s.Settings.Scrub(strings.TrimSpace(output)); !strings.HasSuffix(memory.CheckOutput, output) {
-		if len(memory.CheckOutput)+len(output) > mostCheckOutput {
+		if len(memory.CheckOutput)+len(output) > keptOutputs*limits.OutputKB<<10 {
 			memory.CheckOutput = "[Older output was cut.]\n" + memory.CheckOutput[min(len(output), len(memory.CheckOutput)):]
 		}
 		memory.CheckOutput = strings.TrimSpace(memory.CheckOutput + "\n" + output)

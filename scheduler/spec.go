@@ -9,7 +9,7 @@ import (
 
 // define checks a spec as it was typed and stores it in job, in its one spelling.
 func define(job *storage.Job, spec storage.Spec, r reading) error {
-	if err := cleanText(&spec); err != nil {
+	if err := cleanText(&spec, r); err != nil {
 		return err
 	}
 	if err := checkContent(&spec); err != nil {

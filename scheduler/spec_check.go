@@ -7,34 +7,44 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"errand/configs"
 	"errand/scheduler/fetch"
 	"errand/scheduler/watch"
 	"errand/storage"
 )
 
-// The limits on a job's text, in characters.
+// Limits on text, in characters. Settings give those on a job's name, prompt and message.
 const (
 	MaxName = 80
 	MaxText = 4000
 	maxWord = 200 // ids, model names and the like
 )
 
-func cleanText(spec *storage.Spec) error {
-	spec.Name = strings.Join(strings.Fields(spec.Name), " ")
-	for _, field := range []struct {
-		name  string
-		text  *string
-		limit int
-	}{
-		{"name", &spec.Name, MaxName}, {"prompt", &spec.Prompt, MaxText}, {"message", &spec.Message, MaxText},
+// textField is one of a spec's texts, with its limit.
+type textField struct {
+	name  string
+	text  *string
+	limit int
+}
+
+func textFields(spec *storage.Spec, limits configs.Limits) []textField {
+	return []textField{
+		{"name", &spec.Name, limits.NameLength}, {"prompt", &spec.Prompt, limits.TextLength}, {"message", &spec.Message, limits.TextLength},
 		{"check", &spec.Check, MaxText}, {"stopWhen", &spec.StopWhen, 500}, {"watch", &spec.Watch, 2000}, {"select", &spec.Select, 1000},
 		{"schedule", &spec.Schedule, maxWord}, {"timezone", &spec.Timezone, maxWord}, {"hours", &spec.Hours, maxWord},
 		{"until", &spec.Until, maxWord}, {"repeatEvery", &spec.RepeatEvery, maxWord}, {"model", &spec.Model, maxWord},
 		{"criteria", &spec.Criteria, 1000}, {"assistant", &spec.Assistant, maxWord}, {"bridge", &spec.Bridge, maxWord},
 		{"notifyChannelId", &spec.Room, maxWord}, {"thread", &spec.Thread, maxWord}, {"conversationSessionId", &spec.Conversation, maxWord},
-	} {
+	}
+}
+
+// cleanText lets a text that was stored under a higher limit stay.
+func cleanText(spec *storage.Spec, r reading) error {
+	spec.Name = strings.Join(strings.Fields(spec.Name), " ")
+	stored := textFields(&r.old, r.limits)
+	for i, field := range textFields(spec, r.limits) {
 		*field.text = strings.TrimSpace(strings.Map(dropControls, *field.text))
-		if length := utf8.RuneCountInString(*field.text); length > field.limit {
+		if length := utf8.RuneCountInString(*field.text); length > field.limit && *field.text != *stored[i].text {
 			return Refuse(field.name, "The %s has %d characters, and the limit is %d.", field.name, length, field.limit)
 		}
 	}

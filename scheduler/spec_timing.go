@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"errand/configs"
 	"errand/scheduler/schedule"
 	"errand/storage"
 )
@@ -18,6 +19,7 @@ type reading struct {
 	zone       string // used if the spec names none
 	bareIsOnce bool
 	allowPast  bool
+	limits     configs.Limits
 	// old is the stored spec of a job that is being edited. What has not changed is not read again.
 	old storage.Spec
 }

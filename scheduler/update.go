@@ -69,7 +69,7 @@ func (s *Service) readUpdate(ctx context.Context, caller Caller, job storage.Job
 	if update.Edit != nil {
 		spec := cloneSpec(old)
 		update.Edit(&spec)
-		if err := define(&job, spec, reading{now: now, zone: s.ZoneOf(caller.Person), bareIsOnce: job.Once, old: old}); err != nil {
+		if err := define(&job, spec, reading{now: now, zone: s.ZoneOf(caller.Person), bareIsOnce: job.Once, old: old, limits: s.Settings.Get().Limits}); err != nil {
 			return change, vetted, err
 		}
 		if vetted, err = s.vet(ctx, caller, &job, old); err != nil {

@@ -22,6 +22,7 @@ const (
 type Endpoint struct {
 	Command, URL string
 	Secrets      map[string]string
+	Hidden       []string // the files that the command must not read
 }
 
 func (e Endpoint) equal(other Endpoint) bool {

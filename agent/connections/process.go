@@ -3,7 +3,6 @@ package connections
 import (
 	"context"
 	"errors"
-
 	"io"
 	"os"
 	"os/exec"
@@ -61,7 +60,7 @@ func startProcess(endpoint Endpoint) (_ *process, err error) {
 	p.stdin, p.stdout = stdin, stdout
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = input, output, &p.stderr, exitTime/4
 	if err = errors.Join(inErr, outErr); err == nil {
-		err = p.cmd.Start()
+		err = check.Start(p.cmd, endpoint.Hidden)
 	}
 	if err != nil {
 		p.cut()

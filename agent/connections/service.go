@@ -127,7 +127,7 @@ func (s *Service) ask(ctx context.Context, c storage.Connection, asked request) 
 }
 
 func (s *Service) endpoint(c storage.Connection) (Endpoint, error) {
-	endpoint := Endpoint{Command: c.Command, URL: c.URL}
+	endpoint := Endpoint{Command: c.Command, URL: c.URL, Hidden: s.Settings.Get().HiddenFiles()}
 	text, err := s.Secrets.Unseal(c.Secrets)
 	if err == nil && text != "" {
 		err = json.Unmarshal([]byte(text), &endpoint.Secrets)

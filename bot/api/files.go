@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"errand/configs"
 	"errand/scheduler/files"
 	"errand/storage"
 )
@@ -20,7 +21,7 @@ func fileRoutes(service *files.Service) []route {
 	return []route{
 		{method: "GET", path: "/files", handle: f.list},
 		{method: "GET", path: "/files/{path...}", handle: f.get},
-		{method: "PUT", path: "/files/{path...}", handle: f.put, maxBody: files.MaxSize + 1},
+		{method: "PUT", path: "/files/{path...}", handle: f.put, maxBody: configs.LargestFileMB<<20 + 1},
 		{method: "DELETE", path: "/files/{path...}", handle: f.delete},
 	}
 }

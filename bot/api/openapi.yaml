@@ -226,7 +226,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
     put:
       operationId: putFile
-      summary: Store a file of up to 20 MB, in place of the one at that path
+      summary: Store a file, by default of up to 20 MB, in place of the one at that path
       parameters:
         - { name: keepBoth, in: query, description: "Replace nothing, and call the new file \"name (2)\" if need be", schema: { type: boolean } }
       requestBody: { content: { application/octet-stream: {} } }
@@ -268,7 +268,7 @@ components:
       type: object
       description: What a person asks for, in the job file's names.
       properties:
-        name: { type: string, maxLength: 80, description: By default the start of its text }
+        name: { type: string, description: "By default the start of its text, and up to 80 characters" }
         schedule: { type: string, examples: [weekdays 09:00, every 2h, in 20 minutes, on webhook] }
         timezone: { type: string, description: "An IANA zone. By default yours, or else the instance's" }
         hours: { type: string, description: The hours of the day in which it may run, examples: [5-21] }
@@ -276,10 +276,10 @@ components:
         times: { type: integer, description: After how many runs it ends }
         stopWhen: { type: string, description: A condition on which the model ends it }
         catchUp: { type: boolean, default: true, description: Whether the latest time that downtime missed is run }
-        message: { type: string, maxLength: 4000, description: Makes it a reminder }
+        message: { type: string, description: "Makes it a reminder. By default up to 4,000 characters" }
         repeatUntilDone: { type: boolean }
         repeatEvery: { type: string, default: 15m }
-        prompt: { type: string, maxLength: 4000, description: "Makes it a task, or says what to do with a watch's change" }
+        prompt: { type: string, description: "Makes it a task, or says what to do with a watch's change. By default up to 4,000 characters" }
         quiet: { type: boolean, description: A task that reports only what is new }
         model: { type: string, description: "provider/model, or a model of the default provider" }
         assistant: { type: string }

@@ -62,7 +62,7 @@ func (p filesPage) show(r *Request) error {
 		Paging               Paging
 		Used, Total, Largest string
 	}{storage.File{Path: folder}, parents, entries, paging,
-		files.SizeInWords(usage.Bytes), files.SizeInWords(p.files.MaxTotal()), files.SizeInWords(files.MaxSize)})
+		files.SizeInWords(usage.Bytes), files.SizeInWords(p.files.MaxTotal()), files.SizeInWords(p.files.MaxSize())})
 }
 
 // entriesOf puts a folder's own folders first, by name. Its files keep their order.

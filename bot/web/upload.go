@@ -7,13 +7,14 @@ import (
 	"path"
 	"strings"
 
+	"errand/configs"
 	"errand/scheduler"
 	"errand/scheduler/files"
 	"errand/storage"
 )
 
 // maxUpload bounds a form with all of its files.
-const maxUpload = 5*files.MaxSize + maxForm
+const maxUpload = configs.LargestFileMB<<20 + maxForm
 
 var errBrokenUpload = &problem{http.StatusBadRequest, "Upload cut short", "The upload did not arrive whole. Only the files before the break were kept."}
 

@@ -15,6 +15,7 @@ import (
 	"errand/bot/mail/mailtest"
 	"errand/bot/slack/slacktest"
 	"errand/bot/telegram/telegramtest"
+	"errand/scheduler/check"
 )
 
 // confirmsCodes is a model behind a server that keeps only the last so many bytes of its input.
@@ -42,10 +43,15 @@ func TestDoctorPassesWhatWorks(t *testing.T) {
 
 	var subjects []string
 	for line := range strings.Lines(w.mustErrand("doctor")) {
-		subject, _, _ := strings.Cut(line, ":")
-		subjects = append(subjects, strings.Join(strings.Fields(subject), " "))
+		if subject, _, isFinding := strings.Cut(line, ":"); isFinding {
+			subjects = append(subjects, strings.Join(strings.Fields(subject), " "))
+		}
 	}
-	assert.Equal(t, []string{"ok Database", "ok Model", "ok Context size", "ok Telegram", "ok Slack", "ok Mail", "ok Search"}, subjects)
+	want := []string{"ok Database", "ok Commands", "ok Model", "ok Context size", "ok Telegram", "ok Slack", "ok Mail", "ok Search"}
+	if !check.CanConfine() {
+		want[1] = "warning Commands"
+	}
+	assert.Equal(t, want, subjects)
 	assert.Greater(t, w.lastRequest().Tokens, 32768*3/4, "the request nearly fills the context")
 }
 

@@ -26,7 +26,7 @@ func (doctorCommand) Run(p *process) error {
 		}
 	}
 	err := withInstance(p, func(in *instance) error {
-		say(in.checkDatabase())
+		say(in.checkDatabase(), doctor.Confinement(in.settings.Get()))
 		for _, group := range configs.Groups() {
 			say(doctor.Doctor{Models: in.models}.Check(p.ctx, group.Key, in.settings.Get())...)
 		}

@@ -17,7 +17,6 @@ import (
 	"errand/agent/llm/llmtest"
 	"errand/bot/slack/slacktest"
 	"errand/bot/telegram/telegramtest"
-	"errand/scheduler/files"
 )
 
 // salesExport is as a German Excel saves it.
@@ -208,7 +207,7 @@ func TestVoiceNoteIsTakenAsWords(t *testing.T) {
 
 func TestFilesThatCannotBeKept(t *testing.T) {
 	w := newWorld(t).useSlack(socketMode).start()
-	w.slack.SendFiles(t, w.member.id, "", slacktest.File{Name: "big.csv", Data: make([]byte, files.MaxSize+1)}, slacktest.File{Name: "../small.csv", Data: []byte("a")})
+	w.slack.SendFiles(t, w.member.id, "", slacktest.File{Name: "big.csv", Data: make([]byte, largestFile+1)}, slacktest.File{Name: "../small.csv", Data: []byte("a")})
 	answers := w.settled()
 	w.one(answers.with("not kept big.csv"), "20 MB")
 	w.one(answers.with("have kept small.csv"))
@@ -250,8 +249,8 @@ func TestRunSearchesThroughSearXNG(t *testing.T) {
 func TestLargestFileIsKeptAndSummed(t *testing.T) {
 	w := newWorld(t).start()
 	row := strings.Repeat("x", 1018) + ",0.01\n"
-	content := "who,amount\n" + strings.Repeat(row, files.MaxSize/len(row))[len("who,amount\n"):]
-	require.Len(t, content, files.MaxSize)
+	content := "who,amount\n" + strings.Repeat(row, largestFile/len(row))[len("who,amount\n"):]
+	require.Len(t, content, largestFile)
 	w.one(w.member.sendFile("all.csv", content, ""), "I have kept all.csv")
 	w.member.ask("What is the total?", calls("TableQuery", `{"path": "all.csv", "compute": "sum(amount)"}`))
 	assert.Contains(t, w.lastRequest().Last().Text, "\n204.80\n")

@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"errand/agent/llm/llmtest"
-	"errand/scheduler/files"
 )
 
 // upload sends the Files page's form, with names and contents in turn, and returns the page that follows.
@@ -83,7 +82,7 @@ func TestFilesOnThePageArePrivateAndNeverRun(t *testing.T) {
 	const script = "<script>alert(1)</script>"
 	w := newWorld(t).start()
 	member := w.member.visit()
-	page := member.upload("", "big.bin", strings.Repeat("x", files.MaxSize+1), "<b>é.html", script)
+	page := member.upload("", "big.bin", strings.Repeat("x", largestFile+1), "<b>é.html", script)
 	assert.Contains(t, page, "big.bin was not kept. A file can be at most 20 MB. Kept &lt;b&gt;é.html.")
 	assert.Contains(t, member.upload("../up", "a.txt", "a"), "outside your files")
 
@@ -130,7 +129,7 @@ func TestWebChatTakesFiles(t *testing.T) {
 	assert.Contains(t, w.modelRead(), "Compare\nthese\n(Of the files sent with this message, these were kept: [\"sales (2).csv\"])")
 	assert.Equal(t, "two", v.get("/files").follow("sales (2).csv").source)
 
-	refused := v.postFiles(chat, []string{"text", "And these?"}, "big.bin", strings.Repeat("x", files.MaxSize+1), "small.txt", "a")
+	refused := v.postFiles(chat, []string{"text", "And these?"}, "big.bin", strings.Repeat("x", largestFile+1), "small.txt", "a")
 	assert.Contains(t, refused, "big.bin was not kept. A file can be at most 20 MB. Kept small.txt. Your message was not sent.")
 	assert.Contains(t, refused, "And these?</textarea>")
 	assert.Contains(t, v.postFiles(chat, []string{"text", strings.Repeat("a", 300<<10)}), "more than this form takes")
@@ -165,7 +164,7 @@ func TestAPIKeepsFiles(t *testing.T) {
 	assert.Equal(t, `["in/a b (2).csv"]`, first.Get("files.#.path").Raw)
 	assert.Equal(t, `[["in/a b.csv"]]`, api.call(200, "GET /files?folder=in&limit=1&after="+first.Get("next").Str).Get("[files.#.path,next]").Raw)
 
-	api.call(413, "PUT /files/in/a%20b.csv", strings.Repeat("x", files.MaxSize+1))
+	api.call(413, "PUT /files/in/a%20b.csv", strings.Repeat("x", largestFile+1))
 	api.call(422, "PUT /files/%2E%2E%2Fa", "x")
 	api.call(422, "GET /files?folder=..")
 	api.call(400, "GET /files?after=x")

@@ -20,11 +20,12 @@ type importCommand struct {
 	DryRun   bool   `help:"Check the file and list what would happen, but store nothing."`
 	Owner    string `help:"The owner of jobs that name none, such as telegram:100." placeholder:"ID"`
 	Timezone string `help:"The zone of jobs that name none." placeholder:"ZONE"`
+	LimitMB  uint16 `help:"The largest file to read, in MB." default:"100" name:"limit-mb"`
 	File     string `arg:"" help:"A job file of Errand, PicoClaw, nanobot, OpenClaw or Hermes."`
 }
 
 func (c *importCommand) Run(p *process) error {
-	file, err := jobfile.Read(c.File)
+	file, err := jobfile.Read(c.File, int(c.LimitMB))
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"time"
 
 	"errand/agent/connections"
 	"errand/agent/models"
@@ -68,7 +67,7 @@ func openInstance(p *process) (*instance, error) {
 	in.bridges = bridge.NewHub(bridge.Options{Store: in.store, Settings: in.settings, Logger: in.log})
 	in.connections = connections.New(connections.Options{Store: in.store, Settings: in.settings, Secrets: in.box, Bridges: in.bridges})
 	in.models = models.New(models.Options{Store: in.store, Settings: in.settings, Secrets: in.box, Logger: in.log})
-	fetcher := configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow, s.Limits.PageMB) }, in.newFetcher)
+	fetcher := configs.Derive(in.settings, func(s *configs.Settings) string { return fmt.Sprint(s.FetchAllow, s.FetchGap, s.Limits.PageMB) }, in.newFetcher)
 	in.reach = tools.Reach{Settings: in.settings, Fetcher: fetcher, Files: in.files, Connections: in.connections}
 	in.jobs = scheduler.New(scheduler.Options{Store: in.store, Settings: in.settings, Rooms: in.platforms, Bridges: in.bridges, Fetcher: fetcher, Logger: in.log,
 		Runner: &runner.Runner{Models: in.models, Reach: in.reach}})
@@ -80,7 +79,7 @@ func openInstance(p *process) (*instance, error) {
 }
 
 func (in *instance) newFetcher(settings *configs.Settings) *fetch.Client {
-	config := fetch.Config{Allow: settings.FetchAllow, OnlyHost: in.onlyHost, HostGap: time.Second, MaxBody: int64(settings.Limits.PageMB) << 20}
+	config := fetch.Config{Allow: settings.FetchAllow, OnlyHost: in.onlyHost, HostGap: settings.FetchGap, MaxBody: int64(settings.Limits.PageMB) << 20}
 	if in.unpaced {
 		config.HostGap = 0
 	}

@@ -20,8 +20,9 @@ const (
 	// travelTime is added to a call's own limit, for its way to the bridge and back.
 	travelTime = 2 * takeTime
 
-	// maxOutput is a check's 64 KB, should every byte of it have become a replacement character.
-	maxOutput = 3 * 64 << 10
+	checkKB = 64
+	// maxOutput is a check's output, should every byte of it have become a replacement character.
+	maxOutput = 3 * checkKB << 10
 	maxReason = 700
 )
 

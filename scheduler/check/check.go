@@ -15,11 +15,17 @@ import (
 )
 
 const (
-	maxOutput = 64 << 10
 	maxStderr = 500
 	// drainTime is how long output is awaited from a process that has left the group.
 	drainTime = time.Second
 )
+
+// Limits bound a check.
+type Limits struct {
+	Time     time.Duration
+	OutputKB int
+	Hidden   []string // as in Start
+}
 
 // Run runs a shell command in an empty folder, with no input and none of the service's environment
 // beyond a few harmless variables. Its process group is ended at the time limit, on cancellation
@@ -27,13 +33,13 @@ const (
 //
 // Empty output with a nil error means quiet: status 0 with only whitespace, or status 1 with nothing
 // on either stream, as with grep. Output is trimmed, valid UTF-8 and free of NULs.
-func Run(ctx context.Context, command string, limit time.Duration) (output string, err error) {
+func Run(ctx context.Context, command string, limits Limits) (output string, err error) {
 	if strings.TrimSpace(command) == "" {
 		return "", errors.New("the check has no command")
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it ran past its time limit of %gs", limit.Seconds()))
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, fmt.Errorf("it ran past its time limit of %gs", limits.Time.Seconds()))
 	defer cancel()
 
 	// A command saved with Windows line ends would pass a carriage return to each line's last word.
@@ -47,11 +53,11 @@ func Run(ctx context.Context, command string, limit time.Duration) (output strin
 	defer os.RemoveAll(cmd.Dir)
 	cmd.Env = Environment()
 
-	stdout := &head{limit: maxOutput, overflow: func() {
-		stop(fmt.Errorf("it printed more than the limit of %d KB", maxOutput>>10))
+	stdout := &head{limit: limits.OutputKB << 10, overflow: func() {
+		stop(fmt.Errorf("it printed more than the limit of %d KB", limits.OutputKB))
 	}}
 	stderr := &head{limit: maxStderr, overflow: func() {}}
-	err = execute(cmd, stdout, stderr)
+	err = execute(cmd, limits.Hidden, stdout, stderr)
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the check was stopped: %w", context.Cause(ctx))
 	}
@@ -75,7 +81,7 @@ func outcome(err error, stdout, stderr string) (string, error) {
 
 // execute makes its own pipes, because with those of os/exec it would wait for the shell's
 // background processes instead of ending them.
-func execute(cmd *exec.Cmd, stdout, stderr io.Writer) error {
+func execute(cmd *exec.Cmd, hidden []string, stdout, stderr io.Writer) error {
 	outPipe, finishOut, err := pipeTo(stdout)
 	if err != nil {
 		return err
@@ -87,7 +93,7 @@ func execute(cmd *exec.Cmd, stdout, stderr io.Writer) error {
 	}
 	defer finishErr()
 	cmd.Stdout, cmd.Stderr = outPipe, errPipe
-	if err := cmd.Start(); err != nil {
+	if err := Start(cmd, hidden); err != nil {
 		return err
 	}
 	err = cmd.Wait()

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+var usual = Limits{Time: time.Minute, OutputKB: 64}
+
 func TestOutputAndQuiet(t *testing.T) {
 	for command, want := range map[string]string{
 		"echo $((6*7)) parcels":         "42 parcels",
@@ -27,7 +29,7 @@ func TestOutputAndQuiet(t *testing.T) {
 		`printf 'a\000b\377'`:           "a\nb\uFFFD",
 		"seq 100000 >&2; echo finished": "finished",
 	} {
-		output, err := Run(t.Context(), command, time.Minute)
+		output, err := Run(t.Context(), command, usual)
 		assert.NoError(t, err, command)
 		assert.Equal(t, want, output, command)
 	}
@@ -44,27 +46,27 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"yes | head -c 65537":        "limit of 64 KB",
 		" ":                          "no command",
 	} {
-		output, err := Run(t.Context(), command, time.Minute)
+		output, err := Run(t.Context(), command, usual)
 		assert.ErrorContains(t, err, cause, command)
 		assert.Empty(t, output, command)
 	}
 }
 
 func TestOutputMayReachTheLimit(t *testing.T) {
-	output, err := Run(t.Context(), `yes | tr '\n' x | head -c 65536`, time.Minute)
+	output, err := Run(t.Context(), `yes | tr '\n' x | head -c 65536`, usual)
 	require.NoError(t, err)
-	assert.Len(t, output, maxOutput)
+	assert.Len(t, output, 64<<10)
 }
 
 func TestSeesNoSecretsAndLeavesNoFolder(t *testing.T) {
 	t.Setenv("ERRAND_MODEL_KEY", "made-up-key")
 	t.Setenv("TZ", "Europe/Oslo")
-	output, err := Run(t.Context(), "env", time.Minute)
+	output, err := Run(t.Context(), "env", usual)
 	require.NoError(t, err)
 	assert.NotContains(t, output, "made-up-key")
 	assert.Contains(t, output, "TZ=Europe/Oslo")
 
-	folder, err := Run(t.Context(), "touch left; pwd", time.Minute)
+	folder, err := Run(t.Context(), "touch left; pwd", usual)
 	require.NoError(t, err)
 	assert.NoDirExists(t, folder)
 }
@@ -88,7 +90,7 @@ func TestWholeGroupIsEnded(t *testing.T) {
 			defer cancel()
 			done := make(chan error, 1)
 			go func() {
-				_, err := Run(ctx, "exec 3>'"+path+"'; trap '' TERM; (sleep 60; echo survived >&3) & "+c.then, c.limit)
+				_, err := Run(ctx, "exec 3>'"+path+"'; trap '' TERM; (sleep 60; echo survived >&3) & "+c.then, Limits{Time: c.limit, OutputKB: 1})
 				done <- err
 			}()
 			pipe, err := os.Open(path)

@@ -16,29 +16,45 @@ import (
 	"errand/storage"
 )
 
-// The limits on one file's size, and on the number of one person's.
 const (
-	MaxSize  = 20 << 20
+	// MaxFiles is the most files that one person can keep.
 	MaxFiles = 2000
+	// openTables bounds the bytes of the files that are open as tables. A larger one is open alone.
+	openTables = 40 << 20
 )
 
 // The refusals that callers tell apart.
 var (
 	ErrNoSuchFile = &scheduler.Refusal{Field: "path", Reason: "There is no such file."}
-	ErrTooLarge   = &scheduler.Refusal{Reason: fmt.Sprintf("A file can be at most %d MB.", MaxSize>>20)}
+	ErrTooLarge   = errors.New("the file is too large") // beside a Refusal that names the limit
 )
 
 // Service is the one way to read or change files. Every method acts for one person, and sees only their files.
 type Service struct {
 	store    *storage.Store
 	settings *configs.Live
-	tables   *semaphore.Weighted // the bytes of the files that are open as tables
+	tables   *semaphore.Weighted // of openTables
 }
 
 // New makes a service.
 func New(store *storage.Store, settings *configs.Live) *Service {
-	return &Service{store: store, settings: settings, tables: semaphore.NewWeighted(2 * MaxSize)}
+	return &Service{store: store, settings: settings, tables: semaphore.NewWeighted(openTables)}
 }
+
+// MaxSize is the limit on one file, in bytes.
+func (s *Service) MaxSize() int64 { return int64(s.settings.Get().Limits.FileMB) << 20 }
+
+// CheckSize refuses a file that is past the limit.
+func (s *Service) CheckSize(size int64) error {
+	if size <= s.MaxSize() {
+		return nil
+	}
+	return tooLarge{&scheduler.Refusal{Reason: fmt.Sprintf("A file can be at most %d MB.", s.MaxSize()>>20)}}
+}
+
+type tooLarge struct{ *scheduler.Refusal }
+
+func (e tooLarge) Unwrap() []error { return []error{e.Refusal, ErrTooLarge} }
 
 // MaxTotal is the limit on all of one person's files, in bytes.
 func (s *Service) MaxTotal() int64 { return int64(s.settings.Get().Limits.StorageMB) << 20 }

@@ -134,8 +134,8 @@ func TestLimitsAndBrokenUploadsLoseNothing(t *testing.T) {
 		return err
 	}
 	broken := iotest.ErrReader(io.ErrUnexpectedEOF)
-	require.ErrorIs(t, put("a", broken, files.MaxSize+1), files.ErrTooLarge, "unread")
-	require.ErrorIs(t, put("a", io.MultiReader(strings.NewReader(strings.Repeat("x", files.MaxSize+1)), broken), 0), files.ErrTooLarge)
+	require.ErrorIs(t, put("a", broken, 20<<20+1), files.ErrTooLarge, "unread")
+	require.ErrorIs(t, put("a", io.MultiReader(strings.NewReader(strings.Repeat("x", 20<<20+1)), broken), 0), files.ErrTooLarge)
 	require.ErrorIs(t, put("a", io.MultiReader(strings.NewReader("half"), broken), 0), io.ErrUnexpectedEOF)
 
 	f.change(func(tx *storage.Tx) error {

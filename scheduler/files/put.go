@@ -34,10 +34,10 @@ func (s *Service) Put(ctx context.Context, personID int64, path string, content 
 	if _, err := CleanPath(path); err != nil {
 		return storage.File{}, err
 	}
-	if options.Size > MaxSize {
-		return storage.File{}, ErrTooLarge
+	if err := s.CheckSize(options.Size); err != nil {
+		return storage.File{}, err
 	}
-	data, err := ReadAll(content)
+	data, err := s.ReadAll(content)
 	if err != nil {
 		return storage.File{}, err
 	}
@@ -45,12 +45,9 @@ func (s *Service) Put(ctx context.Context, personID int64, path string, content 
 }
 
 // ReadAll reads a file's content, and stops with ErrTooLarge as soon as it passes the limit.
-func ReadAll(content io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(content, MaxSize+1))
-	if len(data) > MaxSize {
-		return nil, ErrTooLarge
-	}
-	return data, err
+func (s *Service) ReadAll(content io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(content, s.MaxSize()+1))
+	return data, cmp.Or(s.CheckSize(int64(len(data))), err)
 }
 
 // write stores the content that is made from the file now at the path, if any. No other write comes in between.
@@ -92,8 +89,8 @@ func (s *Service) write(ctx context.Context, personID int64, path string, option
 
 // place puts file in the place of old, which has no ID if the path is free.
 func (s *Service) place(tx *storage.Tx, file, old storage.File, data []byte, options PutOptions) (_ storage.File, err error) {
-	if file.Size > MaxSize {
-		return file, ErrTooLarge
+	if err := s.CheckSize(file.Size); err != nil {
+		return file, err
 	}
 	if options.KeepBoth {
 		if old, err = tx.PlaceBeside(file); err != nil {

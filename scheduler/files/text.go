@@ -35,10 +35,10 @@ func (s *Service) Query(ctx context.Context, personID int64, path, hints string,
 	if err != nil {
 		return "", err
 	}
-	if err := s.tables.Acquire(ctx, file.Size); err != nil {
+	if err := s.tables.Acquire(ctx, min(file.Size, openTables)); err != nil {
 		return "", err
 	}
-	defer s.tables.Release(file.Size)
+	defer s.tables.Release(min(file.Size, openTables))
 	data, err := s.store.Read(ctx).FileContent(file)
 	if err != nil {
 		return "", err

@@ -29,8 +29,8 @@ type File struct {
 }
 
 // Read opens the job file at path, and tells by its first job whose format it has.
-func Read(path string) (*File, error) {
-	text, err := readText(path)
+func Read(path string, limitMB int) (*File, error) {
+	text, err := readText(path, limitMB)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 func readAll(t *testing.T, content string) (entries []scheduler.ImportEntry, err error) {
 	path := filepath.Join(t.TempDir(), "jobs.json")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	file, err := Read(path)
+	file, err := Read(path, 100)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func TestLargeFileIsRefusedUnread(t *testing.T) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "jobs.json"))
 	require.NoError(t, err)
 	defer file.Close()
-	require.NoError(t, file.Truncate(largestFile+1))
-	_, err = Read(file.Name())
+	require.NoError(t, file.Truncate(100<<20+1))
+	_, err = Read(file.Name(), 100)
 	assert.ErrorContains(t, err, "100 MB")
 }

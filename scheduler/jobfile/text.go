@@ -13,15 +13,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	largestFile = 100 << 20
-	largestJob  = 1 << 20
-)
-
-var errTooLarge = errors.New("the limit on a job file is 100 MB")
+const largestJob = 1 << 20
 
 // readText honours the byte order mark that Windows editors write, and refuses text in no Unicode encoding.
-func readText(path string) (string, error) {
+func readText(path string, limitMB int) (string, error) {
+	largestFile := int64(limitMB) << 20
+	errTooLarge := fmt.Errorf("the limit on a job file is %d MB; --limit-mb changes it", limitMB)
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -40,7 +37,7 @@ func readText(path string) (string, error) {
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return "", fmt.Errorf("line %d is not UTF-8; save the file in that encoding", lastLine(text.String()))
-	case text.Len() > largestFile:
+	case int64(text.Len()) > largestFile:
 		return "", errTooLarge
 	}
 	return text.String(), err
