@@ -101,7 +101,7 @@ func TestCutDoesNotMisread(t *testing.T) {
 			"every 2h on friday x", "daily at 9 to 17 x", "daily 9:00 - 10:00 x", "daily 9:00-10:00 x",
 			"in 1 hour 30 minuts x", "in 1 hour 30 x", "in 5m 2 hours x", "at 9 30 x", "at 9am tomorroww x", "at 9 on fridy x",
 			"at 9 evry day x", "daily at 9:5 x", "daily 9:5 x", "daily 9h x", "daily 99 x", "daily at nein x", "daily ta 9:00 x", "daily read the news at 9", "daily\nat 9 x",
-			"every monday at 9 and friday at 10 x", "at 9 next month x", "at 9 in march x", "in 5m tomorrow x",
+			"every monday at 9 and friday at 10 x", "at 9 next year x", "at 9 in march x", "in 5m tomorrow x",
 			"daily 9:00 Gotham time x", "daily 5 headlines", "friday 17:00 weekly report", "at 9 sun cream", "at 9 in London visit Bob",
 			"tomorrow at 9 or 10 x", "tomorrow at 7 evening x", "0 9 * * 1 until friday x",
 		},

@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// isLimitedInterval reports whether an interval is kept to some weekdays or hours, as in "every 2 hours on weekdays".
+// isLimitedInterval reports whether an interval is kept to some weekdays, hours or minute, as in "every 2 hours on weekdays".
 func (p *phrase) isLimitedInterval() bool {
-	return p.repeats && p.isShortSpan() && p.has(saidWeekdays|saidHours)
+	return p.repeats && p.isShortSpan() && p.has(saidWeekdays|saidHours|saidMinute)
 }
 
 // readHours reads the "between 9 and 17" or "from 9am to 5pm" of an interval.
@@ -34,9 +34,32 @@ func (r *reader) readHours() said {
 	return 0
 }
 
+// readMinute reads the "on the hour", "at quarter past" or "at :15" of an interval in whole hours.
+func (r *reader) readMinute() said {
+	if !r.repeats || !r.isShortSpan() || r.every.length%time.Hour != 0 {
+		return 0
+	}
+	switch {
+	case r.takeAll("on", "the", "hour"):
+	case r.takeAll("at", ":") && r.peek(0).glued && len(r.peek(0).text) == 2:
+		minute, ok := r.takeNumber()
+		if r.minute = minute; !ok || minute >= 60 {
+			return 0
+		}
+	case r.peek(-1).text != ":" && r.take("at"):
+		if r.minute = int(r.takeMinutes() / time.Minute); r.minute == 0 || !r.take("past") {
+			return 0
+		}
+		r.takeAll("the", "hour")
+	default:
+		return 0
+	}
+	return saidMinute
+}
+
 // buildLimitedInterval makes cron of it, whose beat starts with the first of its hours.
 func (p *phrase) buildLimitedInterval(s Schedule) (Schedule, error) {
-	every, minuteList, hourStep := p.every.length, "0", 1
+	every, minuteList, hourStep := p.every.length, strconv.Itoa(p.minute), 1
 	switch {
 	case p.hours.overnight() && p.has(saidWeekdays):
 		return Schedule{}, errors.New(`hours past midnight on some weekdays have two readings; use cron, as in "0 22-23,0-5 * * 1-5"`)

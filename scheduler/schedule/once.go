@@ -62,7 +62,7 @@ func (p *phrase) onClock(now time.Time, zone *time.Location) (at time.Time, cave
 	}
 	clock, today := times[0], dateOf(now, zone)
 	isToday := p.has(saidRelative) && p.daysAhead == 0
-	namesDay := p.has(saidDelay | saidRelative | saidWeekdays | saidWhichWeek | saidDate)
+	namesDay := p.has(saidDelay | saidRelative | saidWeekdays | saidWhichWeek | saidWhichMonth | saidDate)
 	if p.clocks[0].midnight || cmp.Or(p.clocks[0].part, p.part) == night && clock < nightEnds {
 		if namesDay && !isToday {
 			return time.Time{}, "", errAfterMidnight
@@ -120,6 +120,8 @@ func (p *phrase) date(today time.Time, ahead func(date time.Time) bool) (time.Ti
 			return time.Time{}, errors.New(`the day of the week is missing; try "monday next week at 09:00"`)
 		}
 		date, _ = firstDate(named, mondayOf(today).AddDate(0, 0, 7*p.weeksAhead))
+	case p.has(saidWhichMonth) && !p.has(saidDate):
+		return time.Time{}, errors.New(`the day of the month is missing; try "the 3rd of next month at 09:00"`)
 	case p.has(saidDate):
 		written, err := p.writtenDate(today, ahead)
 		if err != nil {
@@ -131,7 +133,7 @@ func (p *phrase) date(today time.Time, ahead func(date time.Time) bool) (time.Ti
 		}
 		date = written
 	case !p.has(saidRelative):
-		if p.notToday || !ahead(today) {
+		if p.daysAhead == 0 && (p.notToday || !ahead(today)) {
 			date = date.Add(day)
 		}
 		date, _ = firstDate(named, date)
@@ -144,17 +146,20 @@ func (p *phrase) date(today time.Time, ahead func(date time.Time) bool) (time.Ti
 }
 
 func (p *phrase) writtenDate(today time.Time, ahead func(date time.Time) bool) (time.Time, error) {
-	from := today
+	from, year, month := today, p.year, p.month
+	if p.has(saidWhichMonth) {
+		year, month, _ = makeDate(today.Year(), today.Month(), 1).AddDate(0, p.monthsAhead, 0).Date()
+	}
 	switch {
-	case p.year != 0:
-		from = makeDate(p.year, time.January, 1)
-	case p.month == 0 && !p.has(saidRelative) && !ahead(today):
+	case year != 0:
+		from = makeDate(year, time.January, 1)
+	case month == 0 && !p.has(saidRelative) && !ahead(today):
 		from = today.Add(day) // Today's date in full stays today's, and is refused, rather than wait a year.
 	}
-	rule := calendar{weekdays: p.placesOf, places: p.places, month: p.month}
+	rule := calendar{weekdays: p.placesOf, places: p.places, month: month}
 	date, ok := firstDate(rule, from)
-	if !ok || p.year != 0 && date.Year() != p.year {
-		return time.Time{}, fmt.Errorf(`there is no %s of %s %d; try "14 march at noon"`, rule.describePlaces(), p.month, from.Year())
+	if !ok || year != 0 && date.Year() != year {
+		return time.Time{}, fmt.Errorf(`there is no %s of %s %d; try "14 march at noon"`, rule.describePlaces(), month, from.Year())
 	}
 	return date, nil
 }

@@ -17,18 +17,20 @@ const (
 type said uint
 
 const (
-	saidOnce      said = 1 << iota // "once"
-	saidEvery                      // "every", "daily"
-	saidDelay                      // "in 20m"
-	saidRelative                   // "tomorrow"
-	saidWeekdays                   // "mon and fri"
-	saidWhichWeek                  // "next week"
-	saidExcept                     // "except sunday"
-	saidDate                       // "14 march", "the 1st", "last friday"
-	saidClock                      // "at 9"
-	saidPart                       // "morning"
-	saidHours                      // "between 9 and 17"
-	saidZone                       // "Prague time"
+	saidOnce       said = 1 << iota // "once"
+	saidEvery                       // "every", "daily"
+	saidDelay                       // "in 20m"
+	saidRelative                    // "tomorrow"
+	saidWeekdays                    // "mon and fri"
+	saidWhichWeek                   // "next week"
+	saidWhichMonth                  // "next month"
+	saidExcept                      // "except sunday"
+	saidDate                        // "14 march", "the 1st", "last friday"
+	saidClock                       // "at 9"
+	saidPart                        // "morning"
+	saidHours                       // "between 9 and 17"
+	saidMinute                      // "on the hour", "at half past"
+	saidZone                        // "Prague time"
 	saidCron
 	saidTrigger
 )
@@ -43,13 +45,15 @@ type phrase struct {
 	delay     span
 	timesADay int   // "twice a day"
 	hours     Hours // saidHours
+	minute    int   // saidMinute
 
-	daysAhead  int // saidRelative
-	weeksAhead int // saidWhichWeek
-	weekdays   weekdaySet
-	except     weekdaySet
-	notToday   bool // "next friday"
-	habit      bool // "mondays" or "mon-fri", and not "monday"
+	daysAhead   int // saidRelative, or the week of "a week on friday"
+	weeksAhead  int // saidWhichWeek
+	monthsAhead int // saidWhichMonth
+	weekdays    weekdaySet
+	except      weekdaySet
+	notToday    bool // "next friday"
+	habit       bool // "mondays" or "mon-fri", and not "monday"
 
 	places   []int      // as in calendar,
 	placesOf weekdaySet // counted among these days
@@ -88,10 +92,12 @@ func (p *phrase) needsZone() bool {
 func (p *phrase) coherent() bool {
 	const anyDay = saidRelative | saidWeekdays | saidWhichWeek | saidDate | saidExcept
 	switch {
+	case p.has(saidWhichMonth):
+		return !p.repeats && !p.has(saidDelay|saidRelative|saidWhichWeek|saidExcept) && p.month == 0 && p.daysAhead == 0
 	case p.has(saidDelay):
 		return !p.repeats && !p.has(anyDay) && (p.delay.inDays() || !p.has(saidClock|saidPart))
 	case !p.repeats:
-		return !p.has(saidExcept) && (!p.has(saidWhichWeek) || !p.has(saidRelative|saidDate))
+		return !p.has(saidExcept) && (!p.has(saidWhichWeek) || !p.has(saidRelative|saidDate) && p.daysAhead == 0)
 	case p.has(saidOnce|saidRelative|saidWhichWeek) || p.notToday || p.year != 0 || p.has(saidWeekdays) && p.has(saidDate):
 		return false
 	case p.every == span{}:

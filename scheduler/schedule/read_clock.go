@@ -73,29 +73,44 @@ func (r *reader) takeClock(at bool) (clock, bool) {
 	return c, true
 }
 
-// takeShift consumes "half past", "quarter to" or "ten past".
+// takeShift consumes "half past", "quarter to" or "ten past". It takes "ten to" only after "at" and
+// before an hour, since "10 to 5" is also a range and "at ten to call" has no hour.
 func (c *cursor) takeShift() time.Duration {
-	start := c.pos
-	var shift time.Duration
+	start, afterAt := c.pos, c.peek(-1).is("at")
+	shift := c.takeMinutes()
+	spoken := c.peek(-1).is("five", "ten", "twenty", "20", "25", "minutes", "mins") && shift%(5*time.Minute) == 0 && shift < 30*time.Minute
+	quarter := c.peek(-1).is("quarter")
+	switch beforeHour := afterAt && (spoken || quarter) && namesHour(c.peek(1)); {
+	case shift == 0:
+	case c.take("past"), beforeHour && c.take("after"):
+		return shift
+	case (quarter || beforeHour) && c.take("to"):
+		return -shift
+	}
+	c.pos = start
+	return 0
+}
+
+// takeMinutes consumes the "half", "a quarter" or "ten minutes" of a clock time. It returns 0 if there is none.
+func (c *cursor) takeMinutes() time.Duration {
 	c.take("a")
 	switch {
 	case c.take("half"):
-		shift = 30 * time.Minute
+		return 30 * time.Minute
 	case c.take("quarter"):
-		shift = 15 * time.Minute
-		if c.take("to") {
-			return -shift
-		}
-	default: // "ten to five" is left out, since "10 to 5" is also a range.
-		if n, ok := c.takeNumber(); ok && n < 60 {
-			shift = time.Duration(n) * time.Minute
-		}
+		return 15 * time.Minute
 	}
-	if shift == 0 || !c.take("past") {
-		c.pos = start
+	n, ok := c.takeNumber()
+	if !ok || n >= 60 {
 		return 0
 	}
-	return shift
+	c.take("minutes", "mins")
+	return time.Duration(n) * time.Minute
+}
+
+func namesHour(t token) bool {
+	n, _ := wholeNumber(t.text)
+	return n >= 1 && n <= 12 || t.is(numberWords[:12]...) || t.is("noon", "midday", "midnight")
 }
 
 func (c *cursor) takeHourAndMinute(at bool) (clock, bool) {

@@ -28,6 +28,47 @@ func (r *reader) readRelativeDay() said {
 	return saidRelative
 }
 
+// readDaysAfter reads "a week on friday", "a week tomorrow" or "ten days from monday".
+func (r *reader) readDaysAfter() said {
+	shorthand := r.peek(0).kind == numeral && !r.bareIsOnce // "2 weeks on tuesday" repeats, as "2w" does
+	gap, ok := r.takeSpan()
+	if !ok || r.repeats || gap.months > 0 || !gap.inDays() || gap.exceeds(longestSpan) {
+		return 0
+	}
+	from, inWeeks := r.take("from"), gap.unit == weeks && !shorthand
+	r.daysAhead = int(gap.length / day)
+	switch {
+	case (from || inWeeks) && r.take("tomorrow"):
+		r.daysAhead++
+		return saidRelative
+	case !from && inWeeks && r.take("today"):
+		return saidRelative
+	case !from && (!inWeeks || !r.take("on")):
+		return 0
+	}
+	weekday, plural, ok := r.takeWeekday()
+	if !ok || plural {
+		return 0
+	}
+	if gap.length%week != 0 {
+		return r.fail(`only whole weeks count from a weekday; give the date, or try "a week from friday at 09:00"`)
+	}
+	r.weekdays = only(weekday)
+	return saidOnce | saidWeekdays
+}
+
+// readWhichMonth reads the end of "the 3rd of next month".
+func (r *reader) readWhichMonth() said {
+	r.take("of")
+	switch {
+	case r.takeAll("next", "month"):
+		r.monthsAhead = 1
+	case !r.takeAll("this", "month"):
+		return 0
+	}
+	return saidWhichMonth
+}
+
 // readWhichWeek reads the end of "friday next week".
 func (r *reader) readWhichWeek() said {
 	r.take("of")
@@ -63,7 +104,7 @@ func (r *reader) readWeekdays() said {
 
 // readExcept reads "except sunday".
 func (r *reader) readExcept() said {
-	if !r.take("except", "excluding", "but") {
+	if !r.take("except", "excluding", "but") && !r.takeAll("apart", "from") && !r.takeAll("other", "than") && !r.takeAll("not", "on") {
 		return 0
 	}
 	r.take("not", "for")
@@ -170,6 +211,7 @@ func (r *reader) readDate() said {
 	counted := ordinal && r.readCountedDays()
 	switch {
 	case r.readMonthOfDate():
+	case ordinal && (r.has(saidWhichMonth) || r.namesWhichMonth()):
 	case counted && r.placesOf != wholeWeek && r.every.months == 0:
 		if !afterEvery {
 			return 0 // "last friday" is no date to come, and "first monday" lacks its month.
@@ -184,6 +226,12 @@ func (r *reader) readDate() said {
 		r.doubtful = !on && r.has(saidClock) // "at 9 the 1st floor"
 	}
 	return r.checkDate()
+}
+
+// namesWhichMonth reports whether "of next month" or the like comes next.
+func (r *reader) namesWhichMonth() bool {
+	ahead := *r
+	return ahead.readWhichMonth() != 0
 }
 
 // takePlaces consumes a list such as "1st and 15th", "first and last" or "14", and says if it ends in an ordinal.

@@ -19,9 +19,15 @@ func (r *reader) readEvery() said {
 		return r.fail(`%q has two readings; say "every 2 weeks on monday at 09:00" or "every mon and thu at 09:00"`, r.peek(-1).text)
 	}
 
-	if n, ok := r.takeTimesADay(); ok {
+	switch n, per := r.takeTimesPer(); {
+	case per == days:
 		r.repeats, r.every, r.timesADay = true, spanOf(1, days), n
 		return saidEvery
+	case per == hours && 60%n == 0:
+		r.repeats, r.every = true, spanOf(60/n, minutes)
+		return saidEvery
+	case per == hours:
+		return r.fail(`an hour has no %d equal parts in whole minutes; try "every 10 minutes"`, n)
 	}
 
 	once := r.take("once")
@@ -58,19 +64,22 @@ func (r *reader) readEvery() said {
 	return 0
 }
 
-// takeTimesADay consumes "twice a day", "twice daily" or "3 times per day".
-func (c *cursor) takeTimesADay() (int, bool) {
+// takeTimesPer consumes "twice a day", "twice daily" or "4 times an hour". Its unit is zero if there is none.
+func (c *cursor) takeTimesPer() (int, unit) {
 	start := c.pos
 	n, ok := 2, c.take("twice")
 	if !ok {
 		n, ok = c.takeNumber()
 		ok = ok && n > 0 && c.take("times", "x")
 	}
-	if ok && (c.take("daily") || c.take("a", "per", "every", "each") && c.take("day")) {
-		return n, true
+	switch per := ok && c.take("a", "an", "per", "every", "each"); {
+	case per && c.take("day"), ok && !per && c.take("daily"):
+		return n, days
+	case per && c.take("hour"):
+		return n, hours
 	}
 	c.pos = start
-	return 0, false
+	return 0, 0
 }
 
 // with adds extra to what a clause has read, if it has read anything.

@@ -62,9 +62,9 @@ func (r *reader) readClauses() {
 
 func (r *reader) readClause() bool {
 	for _, clause := range [...]func(*reader) said{
-		(*reader).readEvery, (*reader).readDelay, (*reader).readRelativeDay, (*reader).readWhichWeek,
-		(*reader).readHours, (*reader).readWeekdays, (*reader).readExcept, (*reader).readDate, (*reader).readClocks,
-		(*reader).readPart, (*reader).readZone,
+		(*reader).readEvery, (*reader).readDaysAfter, (*reader).readDelay, (*reader).readRelativeDay, (*reader).readWhichWeek,
+		(*reader).readWhichMonth, (*reader).readHours, (*reader).readMinute,
+		(*reader).readWeekdays, (*reader).readExcept, (*reader).readDate, (*reader).readClocks, (*reader).readPart, (*reader).readZone,
 	} {
 		if r.try(clause) {
 			return true
