@@ -49,7 +49,7 @@ func (c *Chat) update(ctx context.Context, args updateArguments) (agent.Result, 
 	if args.Name+args.Schedule != "" || !reflect.ValueOf(args.jobFields).IsZero() || len(args.Clear) > 0 {
 		update.Edit = args.edit
 	}
-	return confirm(c.Jobs.Update(ctx, c.caller(ctx), args.ID, update))
+	return confirm(c.Jobs.Update(ctx, c.changer(ctx, args.ID), args.ID, update))
 }
 
 func (args updateArguments) edit(spec *storage.Spec) {

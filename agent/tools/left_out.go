@@ -57,7 +57,7 @@ func (c *Chat) completeNew(spec *storage.Spec) {
 	if spec.Times > 0 && spec.Until != "" && c.dateAfter(endDate) != "" && !namesCount.MatchString(c.wholeRequest()) {
 		spec.Times = 0
 	}
-	addresses := link.FindAllString(c.wholeRequest(), -1)
+	addresses := Links(c.wholeRequest())
 	if spec.Watch+spec.Check != "" || spec.Prompt == "" || len(addresses) == 0 || namesAnAddress.MatchString(spec.Prompt) {
 		return
 	}

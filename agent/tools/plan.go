@@ -82,8 +82,9 @@ func (c *Chat) Plan(ctx context.Context, standing Standing) (answer llm.Message,
 		}
 	}
 	c.Wished = slices.ContainsFunc(wishes, func(w wish) bool { return w.adds() || w.changes() }) && !c.IsSmallTalk()
-	var plan plan
-	for _, wish := range c.withOwnTimes(c.grounded(wishes, standing)) {
+	kept, questions := c.grounded(wishes, standing)
+	plan := plan{questions: questions}
+	for _, wish := range c.withOwnTimes(kept) {
 		if !plan.take(c, wish, standing) {
 			return answer, false, nil
 		}

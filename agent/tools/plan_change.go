@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,8 @@ var (
 	// forGood finds the opposite.
 	forGood   = regexp.MustCompile(`(?i)\b(?:for good|permanently|forever|delete|remove|cancel|get rid)\b`)
 	nextOrder = regexp.MustCompile(`(?i)\b(?:and|but|then)\b|[.;]`)
-	allJobs   = regexp.MustCompile(`(?i)\b(?:all|every(?:thing| job| one| reminder)|both|alle|alles|tous|tout|todos?)\b|všech`)
+	// several finds a request that may be about jobs that it does not name.
+	several = regexp.MustCompile(`(?i)\b(?:all|every(?:thing| job| one| reminder)|both|alle|alles|tous|tout|todos?)\b|všech`)
 )
 
 func (s Standing) latest() (storage.Job, bool) {
@@ -84,9 +86,10 @@ func (c *Chat) secondOpinion(ctx context.Context, first []wish, standing Standin
 }
 
 // grounded drops the changes that a model adds of its own accord: those that undo or repeat its first for a job,
-// and those to a job that the request does not name, beside one that it does. It also finds a follow-up's job.
-func (c *Chat) grounded(wishes []wish, standing Standing) (kept []wish) {
-	namesOne := !allJobs.MatchString(c.Request) && slices.ContainsFunc(wishes, func(w wish) bool { return w.changes() && c.mentions(w.Job) })
+// and those to a job that the request does not name, beside one that it does. The person may have meant the
+// latter, so it returns a question about each such job. It also finds a follow-up's job.
+func (c *Chat) grounded(wishes []wish, standing Standing) (kept []wish, questions []string) {
+	namesOne := !several.MatchString(c.Request) && slices.ContainsFunc(wishes, func(w wish) bool { return w.changes() && c.mentions(w.Job) })
 	latest, follows := standing.latest()
 	for _, w := range wishes {
 		if follows && len(wishes) == 1 && w.adds() && c.before != "" && !c.unfinished && !wantsNew.MatchString(c.Request) &&
@@ -101,9 +104,11 @@ func (c *Chat) grounded(wishes []wish, standing Standing) (kept []wish) {
 		})
 		if !w.changes() || !again && (!namesOne || c.mentions(w.Job)) {
 			kept = append(kept, w)
+		} else if job, found := standing.named(w.Job); found && !again && twoParts.MatchString(c.Request) {
+			questions = append(questions, fmt.Sprintf("Did you mean “%s” too? It is not changed.", job.Name))
 		}
 	}
-	return kept
+	return kept, questions
 }
 
 // change plans a change to a job, with only those parts of the wish that the request gives ground for.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"errand/agent/llm/llmtest"
+	"errand/storage"
 )
 
 // withSmallModel gives the stand-in a name that states a size of 3B.
@@ -130,6 +131,37 @@ func TestSmallModelRemovesOnlyTheJobsThatWereNamed(t *testing.T) {
 	assert.Len(t, w.jobs(), 1)
 	w.member.press(proposal, "Activate")
 	assert.Empty(t, w.jobs())
+}
+
+func TestSmallModelsChangeToAJobThatWasNotNamedNeedsAPress(t *testing.T) {
+	for request, asks := range map[string]bool{
+		"I am all done with that, so put it on hold": true,
+		"We are both away, pause that one":           true,
+		"Pause the plants":                           false,
+		"Pause all of my reminders":                  false,
+		"Pause both":                                 false,
+	} {
+		t.Run(request, func(t *testing.T) {
+			w := newWorld(t).withSmallModel()
+			w.importJobs(standingJobs[1], standingJobs[2])
+			w.start().model.Script(llmtest.Say(`{"do":"pause","job":"Water plants"}`))
+			if sent := w.member.say(request); asks {
+				assert.Equal(t, storage.Active, w.job("Water plants").State)
+				w.member.press(w.one(sent, "not sure", "Water plants"), "Activate")
+			}
+			assert.Equal(t, storage.Paused, w.job("Water plants").State)
+		})
+	}
+}
+
+func TestSmallModelsDroppedChangeIsAskedAbout(t *testing.T) {
+	w := newWorld(t).withSmallModel()
+	w.importJobs(standingJobs[1], standingJobs[2])
+	w.start().model.Script(llmtest.Say(`{"do":"pause","job":"Water plants"} {"do":"delete","job":"Dentist"}`))
+	told := w.member.say("Pause the plants and drop the one about my teeth").text()
+	assert.Contains(t, told, "Did you mean “Dentist” too? It is not changed.")
+	assert.Equal(t, storage.Paused, w.job("Water plants").State)
+	assert.Equal(t, storage.Active, w.job("Dentist").State)
 }
 
 func TestSmallModelsChangeGoesToTheJobWhoseMessageItAnswers(t *testing.T) {
