@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"errand/bot"
+	"errand/bot/doctor"
 	"errand/bot/mail"
 	"errand/bot/web"
 )
@@ -87,6 +88,10 @@ func startService(in *instance) (*service, error) {
 			in.log.Error("the HTTP server stopped", "error", err)
 		}
 	})
+	// Only this process can tell, since its unit or container may filter system calls.
+	if commands := doctor.Confinement(in.settings.Get()); commands.Level == doctor.Warning {
+		in.log.Warn(commands.Text, "remedy", commands.Remedy)
+	}
 	debug.FreeOSMemory() // starting leaves megabytes of garbage, which an idle service would keep for minutes
 	in.log.Info("serving", "address", s.address)
 	return s, nil
