@@ -47,7 +47,7 @@ func (t *turn) talk(ctx context.Context, text string) error {
 			return err
 		}
 	}
-	model, noModel := t.Models.ForChat(ctx, models.Payer{PersonID: t.caller.Person.ID, TurnID: t.row.ID})
+	model, noModel := t.Models.ForChat(ctx, models.Payer{PersonID: t.caller.Person.ID, TurnID: t.row.ID, Tab: &t.tab})
 	if when, message, ok := schedule.ReadReminder(text, t.grammar(true)); ok && t.row.Steps == "" && !t.in.Forwarded && !t.AgentOnly {
 		// The agent is better at asking for a zone and then carrying on.
 		if err := t.saveReminder(ctx, when, message); !errors.Is(err, scheduler.ErrNeedsZone) || noModel != nil {
@@ -127,6 +127,7 @@ func (t *turn) run(ctx context.Context, session *tools.Chat, loop agent.Loop) (a
 	steps := loop.Steps
 	loop.Record = func(ctx context.Context, recorded []llm.Message) error {
 		steps = recorded
+		t.tab.Settle() // tools may take long
 		if err := t.keepSteps(steps); err != nil {
 			return err
 		}

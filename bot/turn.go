@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"errand/agent/models"
 	"errand/bot/chat"
 	"errand/scheduler"
 	"errand/storage"
@@ -29,6 +30,7 @@ type turn struct {
 	in       incoming
 	platform chat.Platform
 	caller   scheduler.Caller
+	tab      models.Tab // settled once the answer is on its way
 	atEnd    []func(*storage.Tx) error
 }
 
@@ -53,6 +55,7 @@ func (b *Bot) answerTurns(ctx context.Context, work queue.Work) (time.Time, erro
 
 func (b *Bot) answer(ctx context.Context, row storage.Turn) error {
 	t := &turn{Bot: b, row: row}
+	defer t.tab.Settle()
 	if err := json.Unmarshal([]byte(row.Event), &t.in); err != nil {
 		return err
 	}

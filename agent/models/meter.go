@@ -38,6 +38,7 @@ type meter struct {
 // Admit implements llm.Meter. Where a budget is nearly spent, it waits for the requests in flight
 // to settle, and only then lowers the answer's cap or refuses.
 func (r *meter) Admit(ctx context.Context) (answer int, err error) {
+	r.payer.Tab.Settle()
 	if r.prices, err = r.models.Store.Read(ctx).ListedModel(r.choice.provider, r.choice.name); err != nil {
 		return 0, err
 	}
@@ -160,8 +161,17 @@ func (r *meter) refuse(ctx context.Context, budget Budget) error {
 	return budget.refusal(need)
 }
 
-// Settle implements llm.Meter. If the outcome cannot be stored, the reservation becomes a hold by itself.
+// Settle implements llm.Meter.
 func (r *meter) Settle(ctx context.Context, usage llm.Usage, lost bool) {
+	if tab := r.payer.Tab; tab != nil && usage.Total() > 0 { // a refused request frees its room at once
+		tab.open = func() { r.record(ctx, usage, lost) }
+		return
+	}
+	r.record(ctx, usage, lost)
+}
+
+// record stores how the latest attempt ended. If it cannot, the reservation becomes a hold by itself.
+func (r *meter) record(ctx context.Context, usage llm.Usage, lost bool) {
 	// The money is spent even if the work was taken from this node, so the write is not tied to its lane.
 	err := queue.Insist(ctx, r.models.Logger, func() error {
 		if lost {

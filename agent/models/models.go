@@ -57,6 +57,7 @@ type Payer struct {
 	PersonID      int64
 	JobID         string
 	RunID, TurnID int64
+	Tab           *Tab // if set, its holder must settle it
 }
 
 // New contacts no provider.

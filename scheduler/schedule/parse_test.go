@@ -177,7 +177,7 @@ var refusals = map[string][]string{
 	"does not fit":                 {"every day tomorrow at 9", "in 5m at 9", "daily on monday at 9", "monthly on friday at 9", "every 15m every 1h", "every year on 14 march 2028 at 9", "every monday at 9 daily", "at 9 UTC ET"},
 	"around the clock":             {"every 30m on friday", "every 2h at 9"},
 	"day of the month is missing":  {"next month at 9"},
-	"no 31st of April":         {"the 31st of next month at 9"},
+	"no 31st of April":             {"the 31st of next month at 9"},
 	"equal parts":                  {"7 times an hour"},
 	"whole weeks":                  {"3 days from friday at 9"},
 	"must divide":                  {"every 45m on weekdays", "every 5 hours on weekdays", "every 30s between 9 and 17"},
