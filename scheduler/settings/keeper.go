@@ -11,6 +11,7 @@ import (
 	"errand/configs"
 	"errand/scheduler"
 	"errand/storage"
+	"errand/storage/queue"
 	"errand/storage/secrets"
 )
 
@@ -66,13 +67,8 @@ func (k *Keeper) Follow(ctx context.Context) {
 	if k.jobs.Settings.Get().DatabaseURL == "" {
 		return
 	}
-	for poll := time.Tick(pollInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-poll:
-			_ = k.refresh(ctx) // while the database is away, the queue says so in the log
-		}
+	for queue.Sleep(ctx, queue.UntilPoll(pollInterval)) {
+		_ = k.refresh(ctx) // while the database is away, the queue says so in the log
 	}
 }
 

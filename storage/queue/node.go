@@ -66,7 +66,7 @@ func (q *Queue) leave(ctx context.Context) error {
 func (q *Queue) keepBeating(ctx context.Context) {
 	log := troubleLog{Logger: q.Logger, message: "the node's heartbeat failed"}
 	steadySince, lastBeat := time.Now(), time.Now()
-	for Sleep(ctx, upkeepInterval) {
+	for Sleep(ctx, UntilPoll(upkeepInterval)) {
 		beatCtx, cancel := context.WithTimeout(ctx, deadAfter)
 		err := q.beat(beatCtx)
 		if time.Since(lastBeat) > gracePeriod {

@@ -142,9 +142,9 @@ func (q *Queue) Stop(ctx context.Context) error {
 
 // Idle reports whether every lane is either gone or asleep until a later time.
 func (q *Queue) Idle(ctx context.Context) (bool, error) {
-	var busy int
-	err := q.Reader.QueryRowContext(ctx, `SELECT count(*) FROM lanes WHERE wake_at IS NULL OR wake_at <= $1`, q.Now().UnixMilli()).Scan(&busy)
-	return busy == 0, err
+	var idle bool
+	err := q.Reader.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT 1 FROM lanes WHERE wake_at IS NULL OR wake_at <= $1)`, q.Now().UnixMilli()).Scan(&idle)
+	return idle, err
 }
 
 // Insist calls try until it succeeds, the lane is lost, or ctx ends.

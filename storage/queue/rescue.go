@@ -28,14 +28,23 @@ func (q *Queue) upkeep(ctx context.Context) {
 				continue // which says nothing of whether the upkeep works
 			}
 		case <-poll.C:
-			if err = q.WakeSleepers(ctx); err == nil && q.Postgres {
-				err = q.rescueIfNeeded(ctx)
-			}
-			err = errors.Join(err, q.serveWaiting(ctx))
+			err = q.lookAround(ctx)
 			poll.Reset(UntilPoll(upkeepInterval))
 		}
 		log.note(ctx, err)
 	}
+}
+
+// lookAround is one round of upkeep. It costs an idle service a single query.
+func (q *Queue) lookAround(ctx context.Context) error {
+	if idle, err := q.Idle(ctx); err != nil || idle {
+		return errors.Join(err, q.tendWorkers(ctx, false))
+	}
+	err := q.WakeSleepers(ctx)
+	if err == nil && q.Postgres {
+		err = q.rescueIfNeeded(ctx)
+	}
+	return errors.Join(err, q.serveWaiting(ctx))
 }
 
 // rescueIfNeeded covers a rescue that failed, and a node that took a lane before it knew that it was buried.
