@@ -140,6 +140,9 @@ func (d *delivery) enterThread(ctx context.Context, chatID string) (err error) {
 		return err
 	}
 	if d.thread.Thread == "" && topics {
+		if err := d.Store.Sync(ctx); err != nil {
+			return err
+		}
 		if d.thread.Thread, err = maker.MakeTopic(ctx, chatID, d.notice.Job.Title()); err != nil {
 			return err
 		}

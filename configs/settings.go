@@ -117,8 +117,18 @@ type Retention struct {
 	ReportDays int `env:"ERRAND_KEEP_REPORT_DAYS" envDefault:"0"`
 }
 
-// LargestFileMB is the most that Limits.FileMB can be.
-const LargestFileMB = 100
+// The most that Limits.FileMB, NameLength and TextLength can be.
+const (
+	LargestFileMB = 100
+	LongestName   = 120
+	LongestText   = 16_000
+)
+
+// The files in the data folder.
+const (
+	DatabaseFile = "errand.db"
+	KeyFile      = "secret.key"
+)
 
 // HiddenFiles are those that the service's commands must not read. None means that they run unconfined.
 func (s *Settings) HiddenFiles() []string {
@@ -126,7 +136,7 @@ func (s *Settings) HiddenFiles() []string {
 		return nil
 	}
 	hidden := []string{envFile}
-	for _, name := range []string{"secret.key", "errand.db", "errand.db-wal", "errand.db-shm"} {
+	for _, name := range []string{KeyFile, DatabaseFile, DatabaseFile + "-wal", DatabaseFile + "-shm"} {
 		hidden = append(hidden, filepath.Join(s.DataDir, name))
 	}
 	return hidden

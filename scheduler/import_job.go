@@ -42,7 +42,11 @@ func (im *importer) read(entry *ImportEntry, exists bool) (job storage.Job, err 
 	now := im.tx.Now
 	// An export may hold a wake-up that is overdue, or an end that has passed since.
 	exported := !entry.Foreign && (exists || entry.State != "" || !entry.NextRun.IsZero())
-	if err := define(&job, entry.Spec, reading{now: now, zone: cmp.Or(im.zone, im.ZoneOf(owner)), allowPast: exported || entry.Foreign, limits: im.Settings.Get().Limits}); err != nil {
+	limits := im.Settings.Get().Limits
+	if exported { // it may have been stored under higher ones
+		limits.NameLength, limits.TextLength = configs.LongestName, configs.LongestText
+	}
+	if err := define(&job, entry.Spec, reading{now: now, zone: cmp.Or(im.zone, im.ZoneOf(owner)), allowPast: exported || entry.Foreign, limits: limits}); err != nil {
 		return job, err
 	}
 	if err := checkImportedRoom(&job); err != nil && entry.Foreign {

@@ -84,7 +84,7 @@ func (s *Service) check(ctx context.Context, job storage.Job, memory *storage.Me
 		return sight{}, &Failure{Reason: "The check failed: " + s.Settings.Scrub(err.Error()), Temporary: errors.Is(err, storage.ErrBridgeOffline)}
 	}
 	if output = s.Settings.Scrub(strings.TrimSpace(output)); !strings.HasSuffix(memory.CheckOutput, output) {
-		if len(memory.CheckOutput)+len(output) > keptOutputs*limits.OutputKB<<10 {
+		if len(memory.CheckOutput)+len(output) > keptOutputs*max(limits.OutputKB, check.UsualOutputKB)<<10 {
 			memory.CheckOutput = "[Older output was cut.]\n" + memory.CheckOutput[min(len(output), len(memory.CheckOutput)):]
 		}
 		memory.CheckOutput = strings.TrimSpace(memory.CheckOutput + "\n" + output)

@@ -22,6 +22,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
+	"errand/configs"
 	"errand/storage/queue"
 	"errand/storage/sqlitepool"
 )
@@ -58,7 +59,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if options.DatabaseURL != "" {
 		err = s.connectPostgres(options.DatabaseURL, process)
 	} else {
-		s.file = filepath.Join(options.DataDir, "errand.db")
+		s.file = filepath.Join(options.DataDir, configs.DatabaseFile)
 		where, err = s.file, s.connectSQLite()
 	}
 	if err == nil {

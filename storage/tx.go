@@ -45,26 +45,32 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 // Dispatch is Write for a change whose lanes someone is waiting on. On SQLite they start at once, while this
 // call waits for the disk. So a handler calls Sync, or writes, before it does what cannot be undone.
 func (s *Store) Dispatch(ctx context.Context, change func(*Tx) error) error {
-	return s.writeAhead(ctx, change, true)
+	if err := s.writeAhead(ctx, change); err != nil {
+		return err
+	}
+	return s.Sync(ctx)
+}
+
+// writeAhead is the commit of Dispatch, which the next Sync takes to disk.
+func (s *Store) writeAhead(ctx context.Context, change func(*Tx) error) error {
+	return s.Write(sqlitepool.Unsynced(ctx), func(tx *Tx) error {
+		defer s.commits.Promise() // last, so that no sender waits out the change
+		return change(tx)
+	})
 }
 
 // Advance is Write for a step that would simply be taken again if it were lost, and that nobody is told of.
 // On SQLite it leaves waiting for the disk to the next Write. If it sends a message, it is Dispatch.
 func (s *Store) Advance(ctx context.Context, change func(*Tx) error) error {
-	return s.writeAhead(ctx, change, false)
-}
-
-// writeAhead commits without waiting for the disk, and then waits if it has to.
-func (s *Store) writeAhead(ctx context.Context, change func(*Tx) error, waits bool) error {
+	var sends bool
 	err := s.Write(sqlitepool.Unsynced(ctx), func(tx *Tx) error {
 		err := change(tx)
-		if sends := len(tx.last) > 0; err == nil && (waits || sends) {
-			waits = true
+		if sends = len(tx.last) > 0; sends {
 			s.commits.Promise()
 		}
 		return err
 	})
-	if err != nil || !waits {
+	if err != nil || !sends {
 		return err
 	}
 	return s.Sync(ctx)
@@ -127,7 +133,11 @@ func (s *Store) write(ctx context.Context, change func(*Tx) error) error {
 // Persist is Dispatch for results that cannot be had again, such as a sent message's id. While the
 // database is away or its disk is full, it keeps trying until ctx ends or the lane is lost.
 func (s *Store) Persist(ctx context.Context, change func(*Tx) error) error {
-	return queue.Insist(ctx, s.log, func() error { return s.Dispatch(context.WithoutCancel(ctx), change) })
+	lasting := context.WithoutCancel(ctx)
+	if err := queue.Insist(ctx, s.log, func() error { return s.writeAhead(lasting, change) }); err != nil {
+		return err
+	}
+	return queue.Insist(ctx, s.log, func() error { return s.Sync(lasting) }) // apart, or its failure would repeat the change
 }
 
 // statementContext spares SQLite's quick, local statements the goroutine that watching a context costs.

@@ -22,7 +22,7 @@ func (c *Chat) remove(ctx context.Context, args idArgument) (agent.Result, error
 }
 
 // allJobs finds a request about every job, and not the "all" of "all done".
-var allJobs = regexp.MustCompile(`(?i)\b(?:(?:all|both|every|each)(?: (?:of|my|the|these|those))* (?:\pL+ )?(?:jobs?|reminders?|tasks?|watch(?:es)?|wake-?ups?)|` +
+var allJobs = regexp.MustCompile(`(?i)\b(?:(?:all|both)(?: (?:of|my|the|these|those))* (?:\pL+ )?(?:jobs|reminders|tasks|watches|wake-?ups)|every (?:job|reminder)|` +
 	`(?:all|both) of (?:them|these|those)|them (?:all|both)|(?:pause|resume|stop|cancel|delete|remove) (?:everything|(?:all|both)\W*$)|` +
 	`(?:alle|tous|toutes|tod[oa]s) (?:meine|mes|les|mis|los|las|jobs|erinnerungen)|alles (?:lösch|paus)\pL+)(?:\PL|$)|všech(?:ny|no)`)
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"errand/configs"
 	"errand/scheduler"
 	"errand/storage"
 )
@@ -36,7 +37,7 @@ func (c *backupCommand) Run(p *process) error {
 		}
 		key := "ERRAND_SECRET_KEY"
 		if settings := in.settings.Get(); settings.SecretKey == "" {
-			key = filepath.Join(settings.DataDir, "secret.key")
+			key = filepath.Join(settings.DataDir, configs.KeyFile)
 		}
 		_, err = fmt.Fprintf(report, "Backed up %s.\nThe backup leaves out the secret key. Keep %s somewhere else: "+
 			"without it, a restore brings back everything but the stored secrets.\n", describeBackup(summary), key)

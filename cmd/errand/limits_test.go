@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -74,4 +76,8 @@ func TestAdminSetsTheLengthOfTextsAndStoredOnesStay(t *testing.T) {
 	w.member.ask("Change it", calls("CronUpdate", `{"id": %q, "schedule": "daily 10:00"}`, id))
 	assert.Equal(t, storage.Spec{Name: name, Schedule: "every day at 10:00", Message: message, Timezone: "UTC"}, w.jobs()[0].Spec)
 	w.one(w.member.ask("Change it", calls("CronUpdate", `{"id": %q, "message": %q}`, id, message[6:])), "Nothing was saved", "the limit is 100")
+
+	export := filepath.Join(t.TempDir(), "jobs.json")
+	require.NoError(t, os.WriteFile(export, []byte(w.mustErrand("export")), 0o600))
+	assert.Contains(t, w.mustErrand("import", export), "1 already there")
 }

@@ -137,6 +137,7 @@ func TestSmallModelsChangeToAJobThatWasNotNamedNeedsAPress(t *testing.T) {
 	for request, asks := range map[string]bool{
 		"I am all done with that, so put it on hold": true,
 		"We are both away, pause that one":           true,
+		"Pause my every morning reminder":            true,
 		"Pause the plants":                           false,
 		"Pause all of my reminders":                  false,
 		"Pause both":                                 false,

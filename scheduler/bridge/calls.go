@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"errand/scheduler"
+	"errand/scheduler/check"
 	"errand/storage"
 )
 
@@ -20,9 +21,8 @@ const (
 	// travelTime is added to a call's own limit, for its way to the bridge and back.
 	travelTime = 2 * takeTime
 
-	checkKB = 64
 	// maxOutput is a check's output, should every byte of it have become a replacement character.
-	maxOutput = 3 * checkKB << 10
+	maxOutput = 3 * check.UsualOutputKB << 10
 	maxReason = 700
 )
 

@@ -126,7 +126,7 @@ func (w *worker) start(ctx context.Context, request call) {
 func (w *worker) perform(ctx context.Context, request call) (result answer, err error) {
 	if command, listed := w.Checks[request.Check]; listed {
 		w.Logger.Info("running a check", "check", request.Check)
-		result.Output, err = check.Run(ctx, command, check.Limits{Time: checkTime, OutputKB: checkKB})
+		result.Output, err = check.Run(ctx, command, check.Limits{Time: checkTime, OutputKB: check.UsualOutputKB})
 	} else if server, listed := w.Servers[request.Server]; listed {
 		w.Logger.Info("calling a server", "server", request.Server)
 		result.Message, err = server(ctx, request.Message)

@@ -15,7 +15,9 @@ import (
 )
 
 const (
-	maxStderr = 500
+	// UsualOutputKB is what a check may print on a bridge, and by default on the server.
+	UsualOutputKB = 64
+	maxStderr     = 500
 	// drainTime is how long output is awaited from a process that has left the group.
 	drainTime = time.Second
 )
@@ -61,8 +63,15 @@ func Run(ctx context.Context, command string, limits Limits) (output string, err
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the check was stopped: %w", context.Cause(ctx))
 	}
-	return outcome(err, stdout.text(), stderr.text())
+	output, err = outcome(err, stdout.text(), stderr.text())
+	// A script may go on past a file that it could not read, and its silence would then say that nothing is new.
+	if output == "" && len(limits.Hidden) > 0 && strings.Contains(stderr.text(), "Permission denied") && CanConfine() {
+		return "", fmt.Errorf("the check was refused a file: %s. %s", stderr.text(), confinedHint)
+	}
+	return output, err
 }
+
+const confinedHint = "It cannot read Errand's own files, or a file that it has just made in a folder above them; keep such files in a subfolder"
 
 func outcome(err error, stdout, stderr string) (string, error) {
 	exit, ran := errors.AsType[*exec.ExitError](err)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -55,4 +56,15 @@ func TestConfinedCommandKeepsEverythingElse(t *testing.T) {
 		assert.NoError(t, err, step[0])
 		assert.Equal(t, step[1], output, step[0])
 	}
+}
+
+func TestRefusedFileIsAFailureAndNeverSilence(t *testing.T) {
+	run, _ := withSecret(t)
+	const compare = "echo changed >new; LC_ALL=C diff %s new; mv new latest"
+	_, err := run(fmt.Sprintf(compare, "notes"))
+	assert.ErrorContains(t, err, "keep such files in a subfolder")
+
+	output, err := run("cd data/cache; " + fmt.Sprintf(compare, "old"))
+	require.NoError(t, err)
+	assert.Contains(t, output, "> changed")
 }

@@ -98,7 +98,7 @@ func TestCutDoesNotMisread(t *testing.T) {
 		"put a colon": {
 			"daily 07:30 except holidays x", "daily 9:00 until friday x", "daily 9:00 starting monday x", "daily 9:00 3 times x",
 			"daily 9:00 for 3 days x", "every hour 9-17 x",
-			"every 2h on friday x", "daily at 9 to 17 x", "daily 9:00 - 10:00 x", "daily 9:00-10:00 x",
+			"every 2h on friday x", "every 8 hours at half past 7 x", "every 8 hours at half past six x", "daily at 9 to 17 x", "daily 9:00 - 10:00 x", "daily 9:00-10:00 x",
 			"in 1 hour 30 minuts x", "in 1 hour 30 x", "in 5m 2 hours x", "at 9 30 x", "at 9am tomorroww x", "at 9 on fridy x",
 			"at 9 evry day x", "daily at 9:5 x", "daily 9:5 x", "daily 9h x", "daily 99 x", "daily at nein x", "daily ta 9:00 x", "daily read the news at 9", "daily\nat 9 x",
 			"every monday at 9 and friday at 10 x", "at 9 next year x", "at 9 in march x", "in 5m tomorrow x",

@@ -62,6 +62,7 @@ func TestRevisedKeepsWhatIsNotSaid(t *testing.T) {
 		{"first tuesday of the month at 10:00", "11:00", "first tuesday of the month at 11:00"},
 		{"friday 17:00", "11am", "friday 11:00"},
 		{"friday 17:00", "thursday", "thursday 17:00"},
+		{"friday 17:00", "a week on friday", "friday next week 17:00"},
 		{"weekly sun 18:00", "once on saturday at 10am", "saturday 10:00"},
 		{"weekdays 09:00", "tomorrow at 8am", "tomorrow 08:00"},
 		{"weekdays 09:00", "every 2h", "every 2h"},

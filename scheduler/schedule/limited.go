@@ -47,7 +47,7 @@ func (r *reader) readMinute() said {
 			return 0
 		}
 	case r.peek(-1).text != ":" && r.take("at"):
-		if r.minute = int(r.takeMinutes() / time.Minute); r.minute == 0 || !r.take("past") {
+		if r.minute = int(r.takeMinutes() / time.Minute); r.minute == 0 || !r.take("past") || r.peek(0).kind == numeral || namesHour(r.peek(0)) {
 			return 0
 		}
 		r.takeAll("the", "hour")

@@ -7,7 +7,7 @@ import "time"
 // Any other text comes back as it is.
 func (s Schedule) Revised(text string) string {
 	p, err := readWhole(text, Options{})
-	if err != nil || p.has(saidCron|saidTrigger|saidDelay|saidOnce) || p.isShortSpan() {
+	if err != nil || p.has(saidCron|saidTrigger|saidDelay) || p.has(saidOnce) && p.daysAhead == 0 || p.isShortSpan() {
 		return text
 	}
 	var days, clocks string

@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"errand/configs"
 )
 
 // Prefix starts every sealed value, so that a restore without the key can find them all.
@@ -51,7 +53,7 @@ func Open(dataDir, key string) (*Box, error) {
 }
 
 func keyInFolder(dataDir string) (string, error) {
-	path := filepath.Join(dataDir, "secret.key")
+	path := filepath.Join(dataDir, configs.KeyFile)
 	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = makeKey(path); err == nil || errors.Is(err, fs.ErrExist) {
