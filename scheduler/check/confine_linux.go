@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -83,24 +84,28 @@ func allow(rules uintptr, path string, access uint64) error {
 // allBut returns the files and folders that together hold everything but the hidden files: those
 // beside each of them, and beside each folder above it.
 func allBut(hidden []string) (paths []string) {
-	files, above := map[string]bool{}, map[string]bool{"/": true}
+	var files []os.FileInfo
+	closed, above := map[string]bool{}, map[string]bool{"/": true}
 	for _, path := range hidden {
 		path, _ = filepath.Abs(path) // if that fails, so does the next step
 		path, err := filepath.EvalSymlinks(path)
 		if err != nil {
 			continue
 		}
-		for files[path] = true; path != "/" && path != "."; above[path] = true {
+		if file, err := os.Stat(path); err == nil {
+			files = append(files, file)
+		}
+		for closed[path] = true; path != "/" && path != "."; above[path] = true {
 			path = filepath.Dir(path)
 		}
 	}
-	if len(files) == 0 {
+	if len(closed) == 0 {
 		return []string{"/"}
 	}
 	for folder := range above {
 		entries, _ := os.ReadDir(folder) // what cannot be listed stays closed
 		for _, entry := range entries {
-			if path := filepath.Join(folder, entry.Name()); !files[path] && !above[path] && !linksTo(entry, files) {
+			if path := filepath.Join(folder, entry.Name()); !closed[path] && !above[path] && !linksTo(entry, files) {
 				paths = append(paths, path)
 			}
 		}
@@ -109,15 +114,10 @@ func allBut(hidden []string) (paths []string) {
 }
 
 // linksTo reports whether an entry is another name of one of the files. A rule for it would open that file too.
-func linksTo(entry os.DirEntry, files map[string]bool) bool {
+func linksTo(entry os.DirEntry, files []os.FileInfo) bool {
 	if !entry.Type().IsRegular() {
 		return false
 	}
 	info, err := entry.Info()
-	for path := range files {
-		if file, statErr := os.Stat(path); err == nil && statErr == nil && os.SameFile(info, file) {
-			return true
-		}
-	}
-	return false
+	return err == nil && slices.ContainsFunc(files, func(file os.FileInfo) bool { return os.SameFile(info, file) })
 }

@@ -59,11 +59,8 @@ func (r *reader) readDaysAfter() said {
 
 // readWhichMonth reads the end of "the 3rd of next month".
 func (r *reader) readWhichMonth() said {
-	r.take("of")
-	switch {
-	case r.takeAll("next", "month"):
-		r.monthsAhead = 1
-	case !r.takeAll("this", "month"):
+	ahead, ok := r.takeWhich("month")
+	if r.monthsAhead = ahead; !ok {
 		return 0
 	}
 	return saidWhichMonth
@@ -71,14 +68,20 @@ func (r *reader) readWhichMonth() said {
 
 // readWhichWeek reads the end of "friday next week".
 func (r *reader) readWhichWeek() said {
-	r.take("of")
-	switch {
-	case r.takeAll("next", "week"):
-		r.weeksAhead = 1
-	case !r.takeAll("this", "week"):
+	ahead, ok := r.takeWhich("week")
+	if r.weeksAhead = ahead; !ok {
 		return 0
 	}
 	return saidWhichWeek
+}
+
+// takeWhich consumes "of next" or "this" and the name of a period, and says how many of those ahead it is.
+func (c *cursor) takeWhich(period string) (ahead int, ok bool) {
+	c.take("of")
+	if c.takeAll("next", period) {
+		return 1, true
+	}
+	return 0, c.takeAll("this", period)
 }
 
 // readWeekdays reads "friday", "next friday", "on mondays", "mon, wed and fri", "mon-fri" or "weekends".
@@ -230,8 +233,9 @@ func (r *reader) readDate() said {
 
 // namesWhichMonth reports whether "of next month" or the like comes next.
 func (r *reader) namesWhichMonth() bool {
-	ahead := *r
-	return ahead.readWhichMonth() != 0
+	rest := r.cursor
+	_, ok := rest.takeWhich("month")
+	return ok
 }
 
 // takePlaces consumes a list such as "1st and 15th", "first and last" or "14", and says if it ends in an ordinal.
